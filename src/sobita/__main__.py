@@ -1,0 +1,5 @@
+"""`python -m sobita`."""
+
+from sobita.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Records, errors, paths and the engine interface: what every other package shares."""
