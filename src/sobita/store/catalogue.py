@@ -57,7 +57,7 @@ class Catalogue(Generic[Kind]):
             self._check_free(name)
             self._database.run(
                 "INSERT INTO titles (kind, name, description, created) VALUES (?, ?, ?, ?)",
-                (self.kind, name, description, datetime.now(UTC).isoformat(timespec="seconds")),
+                (self.kind, name, description, datetime.now(UTC).isoformat(timespec="milliseconds")),
             )
             return self.title(name)
 

@@ -85,7 +85,7 @@ class Collection(ABC, Generic[Row]):
 
     def find(self, source: str, target: str | None = None) -> list[tuple[int, Row]]:
         """The rows with exactly this source, and this target if one is given, oldest first."""
-        found = self._select("source_hash = ? ORDER BY +id", text_hash(source))
+        found = self._select("source_hash = ? ORDER BY id", text_hash(source), index="text")
         return [(id, row) for id, row in found if target in (None, row.target)]
 
     def search(self, text: str = "", *, limit: int = 50, offset: int = 0) -> list[tuple[int, Row]]:
@@ -97,7 +97,7 @@ class Collection(ABC, Generic[Row]):
         """Store a row and return its id. It is on disk when this returns."""
         values = self._values(row)
         with self._writing():
-            same = self._select("source_hash = ? AND rest_hash = ?", *values[3:5])
+            same = self._select("source_hash = ? AND rest_hash = ?", *values[3:5], index="text")
             if same and not self._renews(same[0][0]):
                 return same[0][0]
             self.remove(id for id, _ in same)
@@ -206,8 +206,10 @@ class Collection(ABC, Generic[Row]):
             except InputError as error:
                 report.skip(Skipped(f"entry {number}", str(error)))
 
-    def _select(self, condition: str, *values: Any) -> list[tuple[int, Row]]:
-        sql = f"SELECT id, {self._fields} FROM {self._table} WHERE collection = ?1 AND {condition}"
+    def _select(self, condition: str, *values: Any, index: str = "") -> list[tuple[int, Row]]:
+        # Left to itself, SQLite takes a collection to be small and scans it.
+        table = f"{self._table} INDEXED BY {self._table}_by_{index}" if index else self._table
+        sql = f"SELECT id, {self._fields} FROM {table} WHERE collection = ?1 AND {condition}"
         record = self._record
         return [(id, record(a, b, c)) for id, a, b, c in self._database.run(sql, (self._key, *values))]
 

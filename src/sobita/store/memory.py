@@ -23,7 +23,8 @@ class Memory(Collection[Pair]):
 
         A shape such as `Figure 1` can have any number of pairs, so of those that differ only the newest are given.
         """
-        found = self._select("shape_hash = ? ORDER BY id DESC LIMIT ?", _shape_hash(source), _MOST_OF_A_SHAPE)
+        newest = f"shape_hash = ? ORDER BY id DESC LIMIT {_MOST_OF_A_SHAPE}"
+        found = self._select(newest, _shape_hash(source), index="shape")
         if len(found) == _MOST_OF_A_SHAPE:
             found = sorted({*found, *self.find(source), *self.find(source.strip())}, reverse=True)
         return [pair for _, pair in found]
@@ -51,7 +52,7 @@ class Memory(Collection[Pair]):
                 WITH placed AS (
                     SELECT staged.shape_hash, id, coalesce(id, 1e18) AS place,
                         lag(coalesce(id, 1e18)) OVER (PARTITION BY staged.shape_hash ORDER BY staged.rowid) AS previous
-                    FROM staged LEFT JOIN pairs ON collection = ?1
+                    FROM staged LEFT JOIN pairs INDEXED BY pairs_by_text ON collection = ?1
                         AND pairs.source_hash = staged.source_hash AND pairs.rest_hash = staged.rest_hash
                 )
                 SELECT id FROM placed
