@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from sobita.core.errors import InputError, LimitError
 from sobita.core.records import MAX_SEGMENT_CHARACTERS
@@ -43,7 +43,7 @@ def open_zip(data: bytes, name: str) -> Iterator[zipfile.ZipFile]:
 
 
 @contextmanager
-def open_stream(path: Path) -> Iterator[BinaryIO]:
+def open_stream(path: Path) -> Iterator[io.BufferedReader]:
     """A file to read piece by piece, unpacked if its name ends in `.gz`."""
     _check_size(path.stat().st_size, MAX_STREAM_BYTES, f"{path} is")
     if path.suffix.lower() != ".gz":

@@ -98,6 +98,16 @@ class Catalogue(Generic[Kind]):
         held = _languages(self.collections(which)) or "nothing yet"
         raise NotFoundError(f"the {self.kind} {which!r} has no {source} to {target}; it has {held}")
 
+    def pick(self, which: str | int, source: str | None = None, target: str | None = None) -> Kind:
+        """Like `open`, but a language may be left out where the title's language pairs leave no doubt."""
+        if source and target:
+            return self.open(which, source, target)
+        held = self.collections(which)
+        fitting = [c for c in held if serves(c.source, source or c.source) and serves(c.target, target or c.target)]
+        if len(fitting) != 1:
+            raise InputError(f"the {self.kind} {which!r} has {_languages(held) or 'nothing yet'}; give both languages")
+        return fitting[0]
+
     def fill(self, which: str | int, source: str, target: str, rows: Iterable[Any | Skipped]) -> ImportReport:
         """Import rows, creating what is missing. An import that fails or finds nothing leaves no trace."""
         source, target = normal(source), normal(target)

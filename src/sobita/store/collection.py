@@ -70,9 +70,13 @@ class Collection(ABC, Generic[Row]):
         return True  # even when empty
 
     def __iter__(self) -> Iterator[Row]:
+        return (row for _, row in self.items())
+
+    def items(self) -> Iterator[tuple[int, Row]]:
+        """All rows with their ids, oldest first, read a page at a time."""
         last = 0
         while page := self.after(last, _PAGE):
-            yield from (row for _, row in page)
+            yield from page
             last = page[-1][0]
 
     def after(self, id: int, limit: int) -> list[tuple[int, Row]]:
@@ -93,16 +97,23 @@ class Collection(ABC, Generic[Row]):
         holds = "(?2 = '' OR instr(fold(source), ?2) OR instr(fold(target), ?2))"
         return self._select(f"{holds} ORDER BY id DESC LIMIT ?3 OFFSET ?4", fold(text), limit, offset)
 
+    @classmethod
+    def check(cls, row: Row) -> None:
+        """Raise the InputError that adding this row would."""
+        cls._values(row)
+
     def add(self, row: Row) -> int:
         """Store a row and return its id. It is on disk when this returns."""
-        values = self._values(row)
+        values: tuple[Any, ...] = self._values(row)
         with self._writing():
             same = self._select("source_hash = ? AND rest_hash = ?", *values[3:5], index="text")
             if same and not self._renews(same[0][0]):
                 return same[0][0]
             self.remove(id for id, _ in same)
             id = self.last_id() + 1
-            self._database.run(f"INSERT INTO {self._table} VALUES (?, ?{', ?' * len(values)})", (self._key, id, *values))
+            self._database.run(
+                f"INSERT INTO {self._table} VALUES (?, ?{', ?' * len(values)})", (self._key, id, *values)
+            )
             self._record_change(added=1)
         return id
 

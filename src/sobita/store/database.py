@@ -81,7 +81,12 @@ class Database:
         except AttributeError:
             # The timeout is short because SQLite's own waiting is deaf to Ctrl-C; `run` tries again.
             self._local.connection = connection = sqlite3.connect(
-                self._address, uri=True, timeout=0.05, isolation_level=None, check_same_thread=False, factory=_Connection
+                self._address,
+                uri=True,
+                timeout=0.05,
+                isolation_level=None,
+                check_same_thread=False,
+                factory=_Connection,
             )
             connection.create_function("fold", 1, fold, deterministic=True)
             for setting in ("synchronous = FULL", "main.secure_delete = ON", f"journal_size_limit = {2**24}"):
@@ -148,7 +153,9 @@ class Database:
         if application != _APPLICATION_ID:
             raise StoreError(f"{self.path} is another program's database")
         if version != FORMAT_VERSION:
-            raise StoreError(f"{self.path} has format {version}, and this sobita reads {FORMAT_VERSION}; upgrade sobita")
+            raise StoreError(
+                f"{self.path} has format {version}, and this sobita reads {FORMAT_VERSION}; upgrade sobita"
+            )
 
     def _is_blank(self) -> bool:
         return not self.run("SELECT 1 FROM sqlite_schema LIMIT 1")
