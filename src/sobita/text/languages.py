@@ -1,6 +1,8 @@
 """Language codes. langcodes and babel are slow to load, so they are imported on first need."""
 
 import re
+from collections.abc import Callable
+from decimal import Decimal
 from functools import lru_cache
 
 from sobita.core.errors import InputError
@@ -68,20 +70,30 @@ def plural_categories(code: str) -> tuple[str, ...]:
     return tuple(plural_samples(code))
 
 
+def plural_category(code: str, number: str, ordinal: bool = False) -> str:
+    """The CLDR category of a number such as `21` or `1.5`."""
+    # The rules look at a number's last digits only.
+    return _plural_rule(base(code), ordinal)(Decimal(number if len(number) < 20 else "1" + number[-12:]))
+
+
 @lru_cache(maxsize=256)
 def plural_samples(code: str, ordinal: bool = False) -> dict[str, str]:
     """A typical number for each plural category of the language, such as `{"one": "1", "other": "5"}`."""
-    from decimal import Decimal
+    # Translators spell small ordinals out, and leave larger ones as digits.
+    favourites = (25, 21, 22, 23) if ordinal else (5,)
+    samples: dict[str, str] = {}
+    for number in map(str, (*favourites, *range(1, 102), 0, 800, 1_000_000, 1.5)):
+        samples.setdefault(plural_category(code, number, ordinal), number)
+    samples.setdefault("other", "5")
+    return {category: samples[category] for category in PLURAL_CATEGORIES if category in samples}
 
+
+@lru_cache(maxsize=256)
+def _plural_rule(language: str, ordinal: bool) -> Callable[[Decimal], str]:
     from babel import Locale, UnknownLocaleError
 
     try:
-        locale = Locale(base(code))
+        locale = Locale(language)
     except UnknownLocaleError:
         locale = Locale("en")
-    rule = locale.ordinal_form if ordinal else locale.plural_form
-    samples: dict[str, str] = {}
-    for number in (1, 5, 2, 3, 4, *range(6, 102), 0, 800, 1_000_000, Decimal("1.5")):
-        samples.setdefault(rule(number), str(number))
-    samples.setdefault("other", "5")
-    return {category: samples[category] for category in PLURAL_CATEGORIES if category in samples}
+    return locale.ordinal_form if ordinal else locale.plural_form
