@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from sobita.text.languages import in_dictionary
 from sobita.text.spans import scan
 
 _MAX_LABEL = 160
@@ -68,13 +69,8 @@ def _is_underscore_mark(text: str, before: str, after: str, language: str | None
     # "hi_dden" and "user_id" look alike; only a dictionary can tell them apart.
     if language is None or not text[0].isupper() or text.count(" ") >= _MAX_WORDS_IF_UNCLEAR:
         return False
-    import simplemma
-
-    try:
-        known = [simplemma.is_known(word, language) for word in (before + after, before, after)]
-    except ValueError:  # no dictionary for the language
-        return False
-    return known[0] and not (known[1] and known[2] and min(len(before), len(after)) > 1)
+    two_words = all(len(part) > 1 and in_dictionary(part, language) for part in (before, after))
+    return not two_words and bool(in_dictionary(before + after, language))
 
 
 def put_accelerator(text: str, accelerator: Accelerator) -> str:

@@ -27,6 +27,8 @@ _JOINERS = frozenset(("", ":", "/", ".", "-", "_", "x", "@", "\\"))
 _FOOTNOTE = re.compile(r"[\d*†‡]{1,3}")
 _FORMATTING = re.compile(r"a|[bius]|em|font|span|strong|g\d*|\w+ .*")
 _NEVER_A_WORD = re.compile(r"<[!?]|<wbr|<a\s")
+# File readers write their inline codes like this, amid text that they escape themselves.
+_FILE_CODE = re.compile(r"(?:</?[gx]\d+/?>[^<]*)+")
 _ENDS_SENTENCE = frozenset(".!?…。！？\n")
 
 
@@ -199,12 +201,12 @@ class _Stripper:
         spellings = {}
         for span in spans:
             is_entity = span.raw[0] == "&" and span.raw[-1] == ";"
-            if is_entity or span.raw[0] == "<":
+            if is_entity or (span.raw[0] == "<" and not _FILE_CODE.fullmatch(span.raw)):
                 spellings |= {"&": "&amp;", "<": "&lt;"}
-            elif span.raw == "%%" or PRINTF.fullmatch(span.raw):
-                spellings["%"] = "%%"
             elif span.raw[0] == "{":
                 spellings |= {"{": "(", "}": ")"}
+            if "%" in span.raw and (span.raw == "%%" or PRINTF.fullmatch(span.raw) or takes_next_argument(span.raw)):
+                spellings["%"] = "%%"
         if self.branch:
             spellings |= {"{": "(", "}": ")", "#": ""}
         prose = Counter(self.bare.text) if spellings else Counter()

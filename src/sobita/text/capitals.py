@@ -2,6 +2,9 @@
 
 import re
 
+from sobita.text.languages import in_dictionary
+from sobita.text.sentences import LETTER
+
 _WORD = re.compile(r"[^\W_]+(?:['’&][^\W_]+)*")
 _TWO_CAPITALS = re.compile(r"[A-ZÀ-ÞΑ-ΩЀ-Я]{2}")
 _VOWEL = re.compile(r"[AEIOUY]|[^\x00-\x7f]")
@@ -15,9 +18,10 @@ _EMPHATIC = re.compile(
     r"|WARNING|ACHTUNG|HINWEIS|NICHT|WARNUNG|WICHTIG"
 )
 _RUN_LETTERS = 10
+_ACRONYM_LETTERS = 6
 
 
-def lower_capitals(sentence: str) -> tuple[str, list[tuple[int, int]]]:
+def lower_capitals(sentence: str, language: str | None) -> tuple[str, list[tuple[int, int]]]:
     """The sentence, at the same length, as a model should read it, and the spans to put into capitals again."""
     if not _TWO_CAPITALS.search(sentence):
         return sentence, []
@@ -32,10 +36,12 @@ def lower_capitals(sentence: str) -> tuple[str, list[tuple[int, int]]]:
     spans = []
     for run in runs:
         words = [word for word in run if _is_word(word[0])]
+        if language and _is_shouted([word[0] for word in words], whole):
+            words = [word for word in words if not _is_unlisted_acronym(word[0], language)]
         if not _is_shouted([word[0] for word in words], whole):
             continue
         spans.append((0, len(sentence)) if whole else (words[0].start(), words[-1].end()))
-        first = _WORD.search(sentence)
+        first = LETTER.search(sentence)
         for word in words:
             keeps_capital = word[0].partition("'")[0] == "I" or (first and word.start() == first.start())
             for index in range(word.start() + bool(keeps_capital), word.end()):
@@ -46,6 +52,10 @@ def lower_capitals(sentence: str) -> tuple[str, list[tuple[int, int]]]:
 def _is_word(word: str) -> bool:
     is_spelled_out = "&" in word or any(map(str.isdigit, word)) or not _VOWEL.search(word)
     return not is_spelled_out and not _ACRONYM.fullmatch(word)
+
+
+def _is_unlisted_acronym(word: str, language: str) -> bool:
+    return 1 < len(word) <= _ACRONYM_LETTERS and word.isalpha() and in_dictionary(word.lower(), language) is False
 
 
 def _is_shouted(words: list[str], whole: bool) -> bool:

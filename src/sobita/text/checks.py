@@ -29,6 +29,8 @@ def problems(source_text: str, translated_text: str) -> list[Problem]:
     if source_spans or target_spans:
         source, target = _side(source_text, source_spans), _side(translated_text, target_spans)
         found += _code_problems(source, target, translated_text)
+        if "%%" in source_text and "%" in target.prose and "%" not in source.prose:
+            found.append(Problem("placeholder", "%%", "the translation has a single % where %% is needed"))
         if _is_nested(source_spans) and not _is_nested(target_spans) and not found:
             tag = next(span.raw for span in target_spans if span.kind in ("open", "close"))
             found.append(Problem("placeholder", tag, "the tags of the translation do not nest"))

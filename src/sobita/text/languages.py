@@ -97,3 +97,13 @@ def _plural_rule(language: str, ordinal: bool) -> Callable[[Decimal], str]:
     except UnknownLocaleError:
         locale = Locale("en")
     return locale.ordinal_form if ordinal else locale.plural_form
+
+
+def in_dictionary(word: str, language: str) -> bool | None:
+    """Whether the language has the word; None if there is no dictionary for it. The first call loads one."""
+    import simplemma
+
+    try:
+        return simplemma.is_known(word, language)
+    except ValueError:
+        return None

@@ -39,11 +39,18 @@ class Correspondence:
         self.clues: list[list[tuple[int, float]]] = [[] for _ in self.tokens]
         self._source_words = [i for i, (start, _) in enumerate(self.source_tokens) if _is_word(source[start])]
         self.words = [i for i, (start, _) in enumerate(self.tokens) if _is_word(self.text[start])]
-        self._add_links(rendering)
+        self._guesses: dict[int, int] = {}
         self._add_copies()
-        self._guesses = {}
-        for rank, index in enumerate(self.words if self._source_words else ()):
-            self._guesses[index] = self._source_words[int((rank + 0.5) * len(self._source_words) / len(self.words))]
+        self._add_positions()
+        self._add_links(rendering)
+
+    def _add_positions(self) -> None:
+        """Spread the words that were not copied evenly over the source words that were not."""
+        copies = {i: source for i in self.words for source, weight in self.clues[i] if weight >= _COPY_WEIGHT}
+        words = [index for index in self.words if index not in copies]
+        sources = sorted(set(self._source_words) - set(copies.values()))
+        for rank, index in enumerate(words if sources else ()):
+            self._guesses[index] = sources[int((rank + 0.5) * len(sources) / len(words))]
             self.clues[index].append((self._guesses[index], _POSITION_WEIGHT))
 
     def _add_links(self, rendering: Rendering) -> None:
@@ -54,8 +61,8 @@ class Correspondence:
                 if self.text[start].isalnum():
                     share = (min(end, link.end) - max(start, link.start)) / (end - start)
                     for source in sources:
-                        # Attention rests on punctuation when it has nowhere better to be.
-                        if _is_word(self.source[self.source_tokens[source][0]]):
+                        # Attention rests on punctuation and slots when it has nowhere better to be.
+                        if self.source[self.source_tokens[source][0]].isalnum():
                             self.clues[index].append((source, link.weight * share / len(sources)))
 
     def _add_copies(self) -> None:
@@ -93,10 +100,10 @@ class Correspondence:
         nearest = max(free, key=lambda index: self._affinity(index, inside))
         return range(nearest, nearest + 1)
 
-    def _affinity(self, index: int, inside: range) -> tuple[bool, float, float]:
+    def _affinity(self, index: int, inside: range) -> tuple[float, bool, float]:
         """Ranks the tokens when none of them mainly renders the stretch."""
         support = sum(weight for source, weight in self.clues[index] if source in inside)
-        return index in self._guesses, support, -abs(self._guesses.get(index, 0) - inside[0])
+        return support, index in self._guesses, -abs(self._guesses.get(index, 0) - inside[0])
 
     def place(self, position: int, *, with_next: bool = False) -> int:
         """Where something goes that stood at `position`: after the word it followed, or before the one it preceded."""

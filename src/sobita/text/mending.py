@@ -107,7 +107,7 @@ def _insertion(correspondence: Correspondence, position: int, length: int, slot:
     space_before = source[position - 1 : position] in ("", " ")
     space_after = source[position + length : position + length + 1] == " "
     with_next = space_before and source[position + length : position + length + 1].isalnum()
-    at = correspondence.place(position, with_next=with_next)
+    at = correspondence.place(position + length * with_next, with_next=with_next)
     if position + length == len(source):
         at = len(text)
     if at == 0:

@@ -6,7 +6,8 @@ from collections import Counter
 _GROUP_SPACE = " \u00a0\u202f\u2009'’"
 NUMBER = re.compile(rf"\d(?:\d{{0,2}}+(?:[{_GROUP_SPACE}]\d{{3}}(?!\d))+|\d*+)(?:[.,:]\d++)*")
 SEPARATOR = re.compile(r"\D")
-HALF_DAY = re.compile(r"\s?([ap])\.?m\b", re.I)
+HALF_DAY = re.compile(r"(?: ?(?:[-–]|to|and|or) ?\d\d?(?::\d\d)?)?\s?([ap])\.?m\b", re.I)
+"""What follows the 7 of "7 pm" or "7 to 9 p.m.", for instance."""
 
 _GROUPED = re.compile(
     rf"(\d{{1,3}}(?P<mark>[.,{_GROUP_SPACE}])(?:\d{{2,3}}(?P=mark))*\d{{3}})(?:(?!(?P=mark))[.,](\d+))?"

@@ -24,12 +24,12 @@ _CONTEXT = 12
 class Sentence:
     """One sentence as the engine reads it, with the codes and tags that were taken out of it."""
 
-    def __init__(self, bare: str, codes: list[tuple[int, Code]], tags: list[Tag]) -> None:
+    def __init__(self, bare: str, codes: list[tuple[int, Code]], tags: list[Tag], language: str) -> None:
         self.tags = tags
         self.raws: list[str] = []  # by slot number
         self.signs: list[tuple[int, str, str]] = []
         self.spaces: list[tuple[int, str]] = []
-        self.text, self.capitals = lower_capitals(bare)
+        self.text, self.capitals = lower_capitals(bare, language)
         if not codes:
             return
         characters = list(self.text)
@@ -143,7 +143,7 @@ class Passage:
                 last_tag += 1
             self._gaps.append(self._original(position, start, bare.tags[next_tag:first_tag]))
             tags = [tag._replace(position=tag.position - start) for tag in bare.tags[first_tag:last_tag]]
-            self.sentences.append(Sentence(bare.text[start:end], self._codes(start, end), tags))
+            self.sentences.append(Sentence(bare.text[start:end], self._codes(start, end), tags, source))
             position, next_tag = end, last_tag
         self._gaps.append(self._original(position, len(bare.text), bare.tags[next_tag:]))
 

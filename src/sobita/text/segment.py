@@ -43,8 +43,8 @@ def bare_pair(pair: Pair) -> tuple[str, str]:
     source, target = bare_source.text, bare_target.text
     if bare_source.codes or bare_target.codes:
         source, target = _with_slots(bare_source, bare_target)
-    source, capitals = lower_capitals(source)
-    return trimmed(source), trimmed(lower_capitals(target)[0] if capitals else target)
+    source, capitals = lower_capitals(source, None)
+    return trimmed(source), trimmed(lower_capitals(target, None)[0] if capitals else target)
 
 
 def _with_slots(source: Bare, target: Bare) -> tuple[str, str]:
@@ -62,7 +62,7 @@ def _with_slots(source: Bare, target: Bare) -> tuple[str, str]:
             strangers.append((position, code))
     # A code that the translator changed, such as a link to a local page, takes the slot that is left over.
     left_over = deque(character for characters in unused.values() for character in characters)
-    for number, (position, code) in enumerate(strangers, len(source_slots)):
+    for number, (position, code) in enumerate(strangers, len(source_slots) - len(left_over)):
         target_characters[position] = left_over.popleft() if left_over else _slot(number, code)
     return "".join(source_characters), "".join(target_characters)
 
@@ -76,4 +76,4 @@ def _slots(bare: Bare) -> list[tuple[int, Code, str]]:
 
 
 def _slot(number: int, code: Code) -> str:
-    return slot(min(number, MAX_SLOTS), numeric=code.numeric, ordered=code.ordered)
+    return slot(min(number, MAX_SLOTS - 1), numeric=code.numeric, ordered=code.ordered)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import sentencex
 
-WORD = "\U00100000"
+# These two lie in the range of `core.slots`, which no prose uses, past its last slot.
+WORD = "\U0010fffe"
 """Stands for a code that acts as a word."""
-ORNAMENT = "\U00100001"
+ORNAMENT = "\U0010ffff"
 """Stands for an emoji, which is no part of a sentence that it begins or ends."""
 
 MAX_CHARACTERS = 600
@@ -25,7 +26,7 @@ _LIST_MARKER = re.compile(
     r"(?:(?:[-–—*+>]{1,3}|#{1,6}|\[[ xX]\]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,4})\)|\d{1,2}(?:\.\d{1,2}){2,5}(?= [A-Z])"
     r"|(?P<numbered>\d{1,3}(?:\.\d{1,2}){0,5}\.))\s+|[•◦‣▪●·►→]\s*){1,4}"
 )
-_INNER_STOP = re.compile(r"[.!?…。！？।؟۔։።][^\w]*+[\w\U00100000]")
+_INNER_STOP = re.compile(r"[.!?…。！？।؟۔։።].")
 _CLEAR_STOP = re.compile(r"(?<=[^\W\d_]{3})[.!?] (?=[^\W\d_])")
 _QUOTED_LENGTH = 120
 _LAST_WORD = re.compile(r"([\w.]*)\.$")

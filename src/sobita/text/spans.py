@@ -47,8 +47,8 @@ ICU_QUOTED = r"''|'[{}#](?:[^']|''){0,200}'"
 _PLACEHOLDER = "|".join((
     r"%#@\w{1,64}@|%[A-Za-z_]\w{2,64}%(?![\w%(.])|%[A-Z_]{2}\w{1,64}%|%[A-Z][A-Z_]{3,64}\b",
     rf"%<\w{{1,64}}>(?:{_PRINTF_FORMAT}[sdfx])?",
-    r"%[1-9]\d?(?=[A-Za-z]{2})(?!l{1,2}[duixf])",  # Qt's %1 before a unit, as in "%1px"
-    rf"(?<!\d){PRINTF.pattern}|%{_PRINTF_FORMAT}[sdfiu@](?![^\W\d_])|%\d\d?\${_PRINTF_FORMAT}{_PRINTF_TYPE}",
+    r"%[1-9]\d?(?=[A-Za-z]{2})(?!l{1,2}[duixf])|%[1-9](?=x%[1-9])",  # Qt's %1 before a unit, as in "%1px"
+    rf"(?<!\d){PRINTF.pattern}|%(?!'){_PRINTF_FORMAT}[sdfiu@](?![^\W\d_])|%\d\d?\${_PRINTF_FORMAT}{_PRINTF_TYPE}",
     r"(?<!\d)%(?:L?\d\d?(?:![a-z]{1,3}!)?|Ln|[-_]?[A-Za-z])",  # Qt, Windows and strftime
     r"\{%[^{}\n]{1,300}%\}|\$?\{\{\{[^{}]{1,300}\}\}\}|\$?\{\{[^{}]{1,300}\}\}|<%[^<\n]{1,300}%>",
     r"[$%#]\{[^{}\n]{0,200}\}|\{(?!(?:[^\W\d_]++,? ){3})(?:[^{}\n]|\{\w{0,32}\}){0,120}\}",
@@ -73,7 +73,8 @@ _EXTENSION = (
     "|php|png|pptx?|py|sh|sql|svg|tar|toml|tsv|txt|xlsx?|xml|ya?ml|zip"
 )
 _ROOTED_PATH = (
-    rf"(?<![\w/.:*)\]}}%+#])(?:~|\.\.?)?/(?=[A-Za-z._$%{{]){_STEPS}(?:/{_STEPS})*/?"
+    r"(?<![\w/.:*)\]}%+#])(?:(?:~|\.\.?)/|/(?=[a-z._$%{]|Applications|Library|System|Users|Volumes))"
+    rf"{_STEPS}(?:/{_STEPS})*/?"
     rf"|(?<![\w\\])(?:\\|\.\.?)\\{_STEPS}(?:\\{_STEPS})*\\?"
 )
 _ADDRESS = "|".join((
@@ -93,7 +94,7 @@ _AT_A_SIGN = "|".join((
     r"(?P<comment><!--|<!\[CDATA\[|<\?(?=\w)|<!(?i:doctype))",
     rf"(?P<choice>{CHOICE_HEAD})",
     r"(?P<escape>%%|(?<!&)&&(?!&))",
-    rf"(?P<placeholder>{_PLACEHOLDER})",
+    rf"(?!%-(?!l)[a-z]{{3}})(?P<placeholder>{_PLACEHOLDER})",  # German has "2 %-ige"
     r"(?P<literal>```[^`]{1,20000}```|``[^\n]{1,300}?``|`(?![^`\n]{0,80}'(?:\s[^`]{0,80}`\w|[.,]))[^`\n]{1,300}`"
     rf"|&lt;/?[A-Za-z][\w:-]{{0,32}}(?: [\w-]{{1,32}}=(?:[^&<>]|&quot;){{1,200}})? ?/?&gt;|{_ROOTED_PATH})",
     r"(?P<entity>&(?:[A-Za-z][\w.-]{1,31}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});)",
