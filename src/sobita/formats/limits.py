@@ -21,6 +21,9 @@ MAX_UNPACKED_BYTES = 2**30
 MAX_STREAM_BYTES = 16 * 2**30
 """The largest file that is read piece by piece, after unpacking."""
 
+MAX_UNIT_BYTES = 64 * 2**20
+"""The most of such an XML file that is held at once: a unit and whatever precedes it."""
+
 MAX_NESTING = 256
 """The deepest nesting of elements or values. For XML this is libxml2's own limit."""
 

@@ -98,7 +98,7 @@ def _check_readable(file: Path, source: str, target: str, encoding: str | None) 
     if is_memory_file(file) or suffix(file) == ".xml":
         return
     if (named := parallel.named_language(file)) and not (suffix(file) in _PLAIN_TEXT and _has_tabs(file, encoding)):
-        raise InputError(f"{file} is named as {named[1]} text; parallel text needs a {source} and a {target} file")
+        raise InputError(f"{file} is named as {named[1]} text; give one file each for {source} and {target}")
     if suffix(file) not in _PLAIN_TEXT:
         raise InputError(
             f"{file}: not the suffix of a memory (TMX, TSV, CSV, XLSX, PO, MO, XLIFF, TS or parallel text)"

@@ -116,7 +116,7 @@ class Catalogue(Generic[Kind]):
         with self._collection.staging(self._database, rows) as report, self._database.writing():
             found = self._serving(which, source, target)
             # pt-BR gets a place of its own beside pt, or a later pt-PT would be mixed with it.
-            if not (found and found.source.startswith(source) and found.target.startswith(target)):
+            if not (found and found.target.startswith(target)):
                 found = self._start(which, source, target)
             found.publish(report)
             _check_found(report, source, target)

@@ -168,9 +168,8 @@ class Collection(ABC, Generic[Row]):
     def publish(self, report: ImportReport, *, mirror: bool = False) -> None:
         """Add the staged rows. With `mirror`, remove all others, so that the result equals a fresh import."""
         with self._writing():
-            if mirror and len(self):
-                self._remove_unstaged()
             if len(self):
+                self._make_way(mirror)
                 report.duplicates += self._database.change(
                     f"""DELETE FROM staged WHERE EXISTS (SELECT 1 FROM {self._table}
                     WHERE collection = ? AND source_hash = staged.source_hash AND rest_hash = staged.rest_hash)""",
@@ -191,8 +190,9 @@ class Collection(ABC, Generic[Row]):
     def _renews(self, id: int) -> bool:
         """Whether adding the row that has this id again should make it the newest."""
 
-    def _remove_unstaged(self) -> None:
-        self._remove_where("true")
+    @abstractmethod
+    def _make_way(self, mirror: bool) -> None:
+        """Remove the rows that cannot stay beside the staged ones."""
 
     @staticmethod
     def _hashed(source: str, target: str, third: str) -> tuple[Any, ...]:

@@ -45,6 +45,11 @@ class Glossary(Collection[Term]):
     def _renews(self, id: int) -> bool:
         return False
 
+    def _make_way(self, mirror: bool) -> None:
+        overruled = """(source, target) IN (SELECT source, target FROM staged)
+            AND hex(source_hash) || hex(rest_hash) NOT IN (SELECT hex(source_hash) || hex(rest_hash) FROM staged)"""
+        self._remove_where("true" if mirror else overruled)
+
 
 def _tidy(term: str) -> str:
     return unicodedata.normalize("NFC", " ".join(term.split()))

@@ -45,8 +45,10 @@ class Memory(Collection[Pair]):
     def _renews(self, id: int) -> bool:
         return id != self.last_id()
 
-    def _remove_unstaged(self) -> None:
-        """Keep what can be kept, since caches go by id. Within a shape, ids must follow the order of the rows."""
+    def _make_way(self, mirror: bool) -> None:
+        """A mirror keeps what it can, since caches go by id. But within a shape, ids must follow the rows' order."""
+        if not mirror:
+            return
         self._remove_where(
             """id NOT IN (
                 WITH placed AS (

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sobita.core.errors import InputError
-from sobita.formats.exchange.multilingual import choose
+from sobita.formats.exchange.multilingual import choose, other_languages
 from sobita.text.languages import base, normal, serves
 
 SAMPLE_ROWS = 200
@@ -23,7 +23,8 @@ _ROLES = {
     "target": "target|tgt|trg|translation|translated|msgstr|ziel|zieltext|ubersetzung|cible|traduction|destino|"
     "traduccion|traduzione|sihttekst|tolge",
     "context": "context|msgctxt|key|kontext|contexte",
-    "rule": "rule|status|usage",
+    "rule": "rule",
+    "status": "status|usage|usage status",
     "keep": "dnt|do not translate|keep",
     "forbid": "forbid|forbidden|deprecated|do not use",
     "source language": "source language|source lang|src lang|source locale",
@@ -54,8 +55,8 @@ class Columns(NamedTuple):
     header: int | None = None
 
 
-class OtherLanguages(Exception):
-    """A header names languages, but not those wanted."""
+class UnfitHeader(Exception):
+    """A table has a header, but not for the languages wanted. The message says what it has."""
 
 
 class _Label(NamedTuple):
@@ -84,7 +85,7 @@ def find_columns(sample: list[list[str]], source: str, target: str) -> Columns:
         if columns := _by_labels(labels, source, target):
             return columns._replace(header=position)
         if not below_data:
-            _check_languages(labels)
+            _check_not_header(labels, cells)
         below_data = True
     return _by_position(sample)
 
@@ -110,11 +111,16 @@ def _by_labels(labels: list[_Label], source: str, target: str) -> Columns | None
     return Columns(sources[0], tuple(alternatives), roles, len(labels))
 
 
-def _check_languages(labels: list[_Label]) -> None:
+def _check_not_header(labels: list[_Label], cells: list[str]) -> None:
+    """Stop at a first row that looks like a header, since going by position could then take the wrong columns."""
     languages = list(dict.fromkeys(label.language for label in labels if label.language))
     roles = {label.role for label in labels if not label.language}
     if len(languages) > 1 or (languages and roles & {"source", "target"}):
-        raise OtherLanguages(", ".join(languages))
+        raise UnfitHeader(other_languages(", ".join(languages)))
+    names_text = languages or roles & {"source", "target"}
+    if names_text and roles - {"", "source", "target"}:
+        found = ", ".join(cell.strip()[:_LONGEST_LABEL] for cell in cells[:20])
+        raise UnfitHeader(f"the header lacks a source or a target column: {found}")
 
 
 def _by_position(sample: list[list[str]]) -> Columns:
@@ -136,7 +142,7 @@ def _by_position(sample: list[list[str]]) -> Columns:
         roles.setdefault("context", used[2])
     if "context" in roles and _mostly(_NUMBER, columns[roles["context"]]):
         del roles["context"]
-    return Columns(used[0], (used[1],), {"rule": used[1] + 1, **roles}, width)
+    return Columns(used[0], (used[1],), {"status": used[1] + 1, **roles}, width)
 
 
 def filled_width(cells: list[str]) -> int:

@@ -38,9 +38,7 @@ def format_rows(rows: Iterable[Iterable[str]], format: str) -> Iterator[str]:
         yield from (",".join(map(_quote, row)) + "\r\n" for row in rows)
     else:
         for row in rows:
-            yield "\t".join(
-                _quote(cell) if _NEEDS_QUOTES.search(cell) or cell[:1] == "\ufeff" else cell for cell in row
-            )
+            yield "\t".join(_quote(cell) if _NEEDS_QUOTES.search(cell) else cell for cell in row)
             yield "\n"
 
 
@@ -76,19 +74,24 @@ def _unpadded(lines: Iterable[str]) -> Iterator[str]:
 
 def _separator(sample: list[str], usual: str) -> str:
     """The separator that cuts most rows into the same number of cells."""
-    agreement = {separator: _agreement(sample, separator) for separator in _SEPARATORS}
-    if agreement["\t"] >= 0.5 or (usual == "\t" and agreement["\t"] and max(agreement.values()) < 0.9):
-        return "\t"
+    agreement = {separator: _agreement(_widths(sample, separator)) for separator in _SEPARATORS}
+    agreement["\t"] = max(agreement["\t"], _agreement([line.count("\t") + 1 for line in sample if line.strip()]))
     best = max(agreement, key=agreement.__getitem__)
-    return best if agreement[best] >= (0.5 if usual == "," else 0.7) else usual
+    if usual != "\t":
+        return best if agreement[best] >= 0.5 else usual
+    # Running text has commas too, so a file that has tabs, or should have, needs stronger evidence.
+    return best if agreement["\t"] < 0.5 and agreement[best] >= (0.9 if agreement["\t"] else 0.7) else usual
 
 
-def _agreement(sample: list[str], separator: str) -> float:
+def _widths(sample: list[str], separator: str) -> list[int]:
     reader = csv.reader(sample, delimiter=separator, skipinitialspace=separator != "\t")
     try:
-        widths = [len(cells) for cells in reader if "".join(cells).strip()]
+        return [len(cells) for cells in reader if "".join(cells).strip()]
     except csv.Error:
-        widths = [line.count(separator) + 1 for line in sample if line.strip()]
+        return []
+
+
+def _agreement(widths: list[int]) -> float:
     counts = Counter(width for width in widths if width > 1)
     return max(counts.values()) / len(widths) if counts else 0.0
 

@@ -12,9 +12,9 @@ from sobita.formats.exchange import delimited, suffix, xlsx
 from sobita.formats.exchange.columns import (
     SAMPLE_ROWS,
     Columns,
-    OtherLanguages,
     Row,
     Sheet,
+    UnfitHeader,
     filled_width,
     find_columns,
     is_own_header,
@@ -37,6 +37,8 @@ class _Table(NamedTuple):
     sheet: Sheet
     columns: Columns
     sample: list[Row]
+    own: bool
+    """Whether sobita wrote it. Only then is an apostrophe known to be a guard, and every space to be text."""
 
 
 def read_pairs(path: Path, source: str, target: str, encoding: str | None = None) -> Iterator[Pair | Skipped]:
@@ -44,9 +46,12 @@ def read_pairs(path: Path, source: str, target: str, encoding: str | None = None
         if isinstance(item, Skipped):
             yield item
             continue
-        (sheet, columns, _), number, cells = item
+        (sheet, columns, _, own), number, cells = item
+        texts = cells[columns.source], cells[columns.targets[0]]
         context = cells[columns.roles["context"]] if "context" in columns.roles else ""
-        yield checked_pair(cells[columns.source], cells[columns.targets[0]], context, sheet.place, number)
+        if not own:
+            texts, context = _without_stray_spaces(*texts), context.strip()
+        yield checked_pair(*texts, context, sheet.place, number)
 
 
 def read_terms(path: Path, source: str, target: str, encoding: str | None = None) -> Iterator[Term | Skipped]:
@@ -54,7 +59,7 @@ def read_terms(path: Path, source: str, target: str, encoding: str | None = None
         if isinstance(item, Skipped):
             yield item
             continue
-        (sheet, columns, _), number, cells = item
+        (sheet, columns, _, _), number, cells = item
         place = f"{sheet.place} {number}"
         check_segment(max(cells, key=len), place)
         term = cells[columns.source].strip()
@@ -62,6 +67,9 @@ def read_terms(path: Path, source: str, target: str, encoding: str | None = None
             yield Skipped(place, "no source text")
             continue
         said = {role: cells[i].strip() for role, i in columns.roles.items() if i < len(cells)}
+        if said.get("rule", "").casefold() not in ("", "use") and rule_named(said["rule"]) == "use":
+            yield Skipped(place, "the rule is not use, keep or forbid")
+            continue
         terms = _terms(term, [text for i in columns.targets if (text := cells[i].strip())], said)
         yield from terms
         if not terms:
@@ -82,9 +90,18 @@ def _format(header: list[str], rows: Iterable[Iterable[str]], format: str) -> It
     return delimited.format_rows(chain([header], guarded), format)
 
 
+def _without_stray_spaces(source: str, target: str) -> tuple[str, str]:
+    """Outer spaces are text if both sides have them, as in `Name: `, and otherwise a slip."""
+    if not (source[:1] == target[:1] == " "):
+        source, target = source.lstrip(" "), target.lstrip(" ")
+    if not (source[-1:] == target[-1:] == " "):
+        source, target = source.rstrip(" "), target.rstrip(" ")
+    return source, target
+
+
 def _terms(term: str, targets: list[str], said: dict[str, str]) -> list[Term]:
     """A row's terms. `said` has its cells in the columns for rules."""
-    rule = rule_named(said.get("rule", ""))
+    rule = rule_named(said.get("rule") or said.get("status", ""))
     if rule == "keep" or said.get("keep", "").casefold() in _YES:
         return [Term(term, term, "keep")]
     forbidden = said.get("forbid", "")  # a mark on the row's target, or a target of its own
@@ -105,9 +122,11 @@ def _read(
         sample = list(islice(filled, SAMPLE_ROWS))
         try:
             columns = find_columns([cells for _, cells in sample], source, target)
-            tables.append(_Table(sheet._replace(rows=filled), columns, sample))
-        except OtherLanguages as found:
-            yield Skipped(f"{sheet.place} {sample[0][0]}", other_languages(str(found)))
+        except UnfitHeader as unfit:
+            yield Skipped(f"{sheet.place} {sample[0][0]}", str(unfit))
+            continue
+        own = columns.header == 0 and is_own_header(sample[0][1])
+        tables.append(_Table(sheet._replace(rows=filled), columns, sample, own))
     if len(sheets) > 1:
         chosen = _sheets_with_data(tables, path, any_named=len(tables) < len(sheets))
         for table in tables:
@@ -131,19 +150,16 @@ def _sheets_with_data(tables: list[_Table], path: Path, any_named: bool) -> list
 def _data_rows(
     table: _Table, source: str, target: str, notes: bool
 ) -> Iterator[tuple[_Table, int, list[str]] | Skipped]:
-    sheet, columns, sample = table
+    sheet, columns, sample, own = table
     start = 0 if columns.header is None else columns.header + 1
     header = sample[start - 1][1] if start else None
     for number, _ in sample[: columns.header or 0]:
         yield Skipped(f"{sheet.place} {number}", "above the header")
-    # Only in our own exports is an apostrophe known to be a guard; elsewhere it is text, as in `'=' expected`.
-    guarded = header is not None and is_own_header(header)
-    padded = _padded_columns(sample[columns.header or 0 :])
     may_spill = sheet.separator and not (notes and sheet.separator == "\t")
     sides = [(columns.roles.get("source language"), source), (columns.roles.get("target language"), target)]
     languages = [(i, wanted) for i, wanted in sides if i is not None]
     for number, cells in chain(sample[start:], sheet.rows):
-        if cells == header and not guarded:  # files that were joined
+        if cells == header and not own:  # files that were joined
             continue
         if len(cells) != columns.width:
             if may_spill and _spills(cells, columns, notes):
@@ -153,9 +169,7 @@ def _data_rows(
         if languages and not all(serves(cells[i].strip(), wanted) for i, wanted in languages):
             yield Skipped(f"{sheet.place} {number}", other_languages(", ".join(cells[i][:20] for i, _ in languages)))
             continue
-        if padded:
-            cells = [cell.strip(" ") if i in padded else cell for i, cell in enumerate(cells)]
-        if guarded:
+        if own:
             cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
         yield table, number, cells
 
@@ -164,13 +178,3 @@ def _spills(cells: list[str], columns: Columns, notes: bool) -> bool:
     """Whether a row has a separator too many, so that nobody can tell where its source ends."""
     extra = cells[columns.width : filled_width(cells)]
     return bool(extra) and not (notes and len(extra) == 1 and rule_named(extra[0]) != "use")
-
-
-def _padded_columns(sample: list[Row]) -> set[int]:
-    """The columns in which every cell has outer spaces. In any other, such a space is part of the text."""
-    padded: dict[int, bool] = {}
-    for _, cells in sample:
-        for i, cell in enumerate(cells):
-            if cell.strip():
-                padded[i] = padded.get(i, True) and cell != cell.strip(" ")
-    return {i for i in padded if padded[i]}

@@ -6,7 +6,9 @@ from typing import Literal
 from sobita.core.records import MAX_SEGMENT_CHARACTERS, Pair, Skipped
 from sobita.formats.limits import check_segment
 
-_FORBID = re.compile(r"(forbid|forbidden|deprecated|superseded|notrecommended|obsolete|donotuse|prohibited)(term.*)?")
+_FORBID = re.compile(
+    r"(forbid|forbidden|deprecated|superseded|notrecommended|obsolete|donotuse|prohibited|rejected|banned)(term.*)?"
+)
 _KEEP = re.compile(r"keep|dnt|donottranslate|donttranslate|nontranslatable|untranslatable")
 
 
