@@ -82,14 +82,14 @@ def read_inputs(
         elif suffix(file) in tables.SUFFIXES | _PLAIN_TEXT:
             yield from tables.read_pairs(file, source, target, encoding)
         else:
-            yield from _read_bilingual(file, source, target)
+            yield from _read_bilingual(file, source, target, encoding)
 
 
-def _read_bilingual(file: Path, source: str, target: str) -> Iterator[Pair | Skipped]:
+def _read_bilingual(file: Path, source: str, target: str, encoding: str | None) -> Iterator[Pair | Skipped]:
     from sobita.formats.documents.pairs import NoPairsError, read_pairs
 
     try:
-        yield from read_pairs(file, source, target)
+        yield from read_pairs(file, source, target, encoding)
     except NoPairsError as error:  # a folder of catalogues has one for each language
         yield Skipped(str(file), other_languages(", ".join(error.found)))
 
