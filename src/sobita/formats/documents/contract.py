@@ -21,7 +21,7 @@ from sobita.formats.limits import check_segment
 class Plural(NamedTuple):
     """One plural form: the placeholder that holds the count, and numbers that take this form in the target."""
 
-    count: str
+    placeholder: str
     samples: tuple[int, ...]
 
 
@@ -73,6 +73,7 @@ class Document(ABC):
         self.notes: list[str] = []
         """What the user should know about a merge."""
         self._given_encoding = encoding
+        self._line_starts: list[int] = []
         self._load(data)
 
     @classmethod
@@ -100,8 +101,10 @@ class Document(ABC):
 
     def aim(self, language: str) -> None:
         """Make this a file for the target language."""
-        self.apply(self.adaptation(language))
+        edits = list(self.adaptation(language))
         self.target = language
+        self.apply(edits)
+        self.target = language  # in whatever way the file spells it
 
     def complete(self, original: Self) -> None:
         """Take from `original` the entries that this translation of it lacks."""
@@ -146,7 +149,7 @@ class Document(ABC):
 
     def _load(self, data: bytes) -> None:
         self.data = data
-        self._line_starts: list[int] = []
+        self._line_starts = []
         self._decode()
         self.newline = newline_of(self.text)
         self.spots = list(self.read())
@@ -157,7 +160,7 @@ class Document(ABC):
 
     def _decode(self) -> None:
         # JSON's rule, which goes by the byte order mark, suits any text. The mark itself is kept for writing.
-        unicode = json.detect_encoding(self.data)
+        unicode: str = json.detect_encoding(self.data)
         if unicode in ("utf-16", "utf-32"):
             unicode += "-le" if self.data.startswith(codecs.BOM_LE) else "-be"
         encoding = unicode.removesuffix("-sig")

@@ -11,8 +11,8 @@ from sobita.formats.documents.splice import Cut
 
 TAG = re.compile(r"(</?g\d+>|<x\d+/>)")
 
-Raw = str | tuple[int, int]
-"""A code as the file has it: the markup itself, or its range in the document."""
+Raw = str | tuple[int, int] | list[str | tuple[int, int]]
+"""A code as the file has it: the markup itself, its range in the document, or a series of these."""
 
 
 class Code(NamedTuple):
@@ -21,6 +21,8 @@ class Code(NamedTuple):
     kind: Literal["open", "close", "alone"]
     raw: Raw
     name: Hashable = None
+    firm: bool = False
+    """Whether it is the start or end tag of an XML element, whose partner is certain and must stay so."""
 
 
 Piece = str | Code
@@ -59,7 +61,18 @@ class Coded:
         return "".join([*wanted[:leading], bare, *wanted[leading:]])
 
 
+def marked(text: str, pattern: re.Pattern[str], code: Callable[[re.Match[str]], Piece]) -> Iterator[Piece]:
+    """The text, with what `code` makes of each match of the pattern."""
+    position = 0
+    for match in pattern.finditer(text):
+        yield from (text[position : match.start()], code(match))
+        position = match.end()
+    yield text[position:]
+
+
 def raw_text(raw: Raw, cut: Cut) -> str:
+    if isinstance(raw, list):
+        return "".join(raw_text(part, cut) for part in raw)
     return raw if isinstance(raw, str) else cut(*raw)
 
 
@@ -101,7 +114,10 @@ def wrapped(text: str, line_count: int) -> str:
 
     A line starts only with a letter or a tag, so that no break makes a list item or a line of dialogue.
     """
-    words = re.split(r"[ \r\n]+", text.strip(" \r\n"))
+    text = re.sub(r"[\r\n]+", " ", text).strip(" ")
+    if line_count == 1:
+        return text
+    words = re.split(" +", text)
     widths = [len(TAG.sub("", word)) + 1 for word in words]
     share = sum(widths) / line_count
     parts, done, breaks = [words[0]], widths[0], 0
@@ -114,10 +130,11 @@ def wrapped(text: str, line_count: int) -> str:
     return "".join(parts)
 
 
-def with_breaks(escape: Callable[[str], str], breaks: Sequence[str]) -> Callable[[str], str]:
-    """An escape for `wrapped` text that puts the source's own line ends and indentation back, one after another."""
+def refolded(source: Coded, breaks: Sequence[str], escape: Callable[[str], str], translation: str, cut: Cut) -> str:
+    """Render text that the file had wrapped, on as many lines, with the source's own line ends and indentation."""
     remaining = iter(breaks)
-    return lambda text: re.sub("\n", lambda _: next(remaining), escape(text))
+    text = wrapped(translation, len(breaks) + 1)
+    return source.render(text, cut, lambda part: re.sub("\n", lambda _: next(remaining), escape(part)))
 
 
 def _identity(code: Piece) -> Hashable:
@@ -138,19 +155,25 @@ def _joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
 def _partners(pieces: Sequence[Piece]) -> dict[int, int]:
     """The index of the closing code for each opening one, where the two nest properly."""
     partners = {}
-    stack: list[tuple[int, Hashable]] = []
-    waiting: Counter[Hashable] = Counter()
+    stack: list[tuple[int, Code]] = []
+    waiting: list[Counter[Hashable]] = [Counter()]  # the open codes within each open firm one
     for index, piece in enumerate(pieces):
         if isinstance(piece, str):
             continue
         if piece.kind == "open":
-            stack.append((index, piece.name))
-            waiting[piece.name] += 1
-        while piece.kind == "close" and waiting[piece.name]:
-            opening, name = stack.pop()
-            waiting[name] -= 1
-            if name == piece.name:
-                partners[opening] = index
+            stack.append((index, piece))
+            if piece.firm:
+                waiting.append(Counter())
+            else:
+                waiting[-1][piece.name] += 1
+        while piece.kind == "close" and (piece.firm or waiting[-1][piece.name]):
+            position, opening = stack.pop()
+            if opening.firm:
+                waiting.pop()
+            else:
+                waiting[-1][opening.name] -= 1
+            if opening.firm or (opening.name == piece.name and not piece.firm):
+                partners[position] = index
                 break
     return partners
 

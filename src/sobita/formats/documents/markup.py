@@ -42,9 +42,9 @@ class XmlDocument(Document):
         match = _DECLARATION.match(self.data)
         return match[1].decode() if match else "utf-8"
 
-    def parse(self, root_name: str, description: str) -> Element:
+    def parse(self, root_name: str = "", description: str = "") -> Element:
         self.root = xml.parse(self.data, self.name)
-        if local_name(self.root) != root_name:
+        if root_name and local_name(self.root) != root_name:
             raise InputError(f"{self.name} is not {description}: its root element is <{local_name(self.root)}>")
         elements, spans = list(self.root.iter("{*}*")), _spans(self.text)
         if len(elements) != len(spans):
@@ -114,9 +114,9 @@ class XmlDocument(Document):
         if span.inner == span.end:
             yield self.whole(element, name)
             return
-        yield Code("open", (span.start, span.inner), name)
+        yield Code("open", (span.start, span.inner), name, firm=True)
         yield from inside
-        yield Code("close", (span.inner_end, span.end), name)
+        yield Code("close", (span.inner_end, span.end), name, firm=True)
 
     def whole(self, element: Element, name: Hashable) -> Code:
         """An inline element as one code."""

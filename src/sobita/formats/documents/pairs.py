@@ -22,11 +22,11 @@ class NoPairsError(InputError):
         self.found = found
 
 
-def read_pairs(path: Path, source: str, target: str) -> Iterator[Pair | Skipped]:
+def read_pairs(path: Path, source: str, target: str, encoding: str | None = None) -> Iterator[Pair | Skipped]:
     """Each translation from `source` to `target`, whichever way round the file has it."""
     found: dict[str, None] = {}
     served = False
-    for place, unit, (its_source, its_target) in _units(path):
+    for place, unit, (its_source, its_target) in _units(path, encoding):
         its_target = its_target or _folder_language(path)
         forward = serves(its_source or source, source) and serves(its_target or target, target)
         backward = serves(its_source or "en", target) and serves(its_target, source)
@@ -45,14 +45,14 @@ def read_pairs(path: Path, source: str, target: str) -> Iterator[Pair | Skipped]
         raise NoPairsError(path, source, target, list(found))
 
 
-def _units(path: Path) -> Iterator[tuple[str, Unit, tuple[str, str]]]:
+def _units(path: Path, encoding: str | None) -> Iterator[tuple[str, Unit, tuple[str, str]]]:
     data = read_bytes(path)
     if path.suffix.lower() in (".mo", ".gmo"):
         settings, units = mo.read(data, str(path))
         languages = settings.get("x-source-language", ""), settings.get("language", "")
         yield from ((str(path), unit, languages) for unit in units)
         return
-    document = format_of(path.name)(data, str(path))
+    document = format_of(path.name)(data, str(path), encoding)
     for spot in document.spots:
         yield document.place(spot.start), spot.unit, spot.unit.languages or (document.source, document.target)
 

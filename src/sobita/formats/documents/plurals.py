@@ -2,6 +2,7 @@
 
 import gettext
 import re
+from collections.abc import Container
 from functools import lru_cache
 
 from sobita.formats.documents.contract import Plural
@@ -60,6 +61,16 @@ def category_samples(language: str, category: str) -> tuple[int, ...]:
     """A whole number in a CLDR category, if it has one that a model will write as it is given."""
     sample = languages.plural_samples(language).get(category, "") if language else ""
     return (int(sample),) if sample.isdigit() and int(sample) < 1000 else ()
+
+
+def missing_categories(language: str, present: Container[object]) -> list[str]:
+    return [category for category in languages.plural_categories(language) if category not in present]
+
+
+def one_is_several(language: str) -> bool:
+    """Whether the form for 1 also serves larger numbers, as it does 21 in Russian."""
+    samples = form_samples(*gettext_rule(language))
+    return len(samples) > 1 and any(1 in numbers and max(numbers) > 1 for numbers in samples)
 
 
 def form_context(context: str, form: int) -> str:

@@ -274,8 +274,10 @@ def form_source(singular: str, plural: str, form: int, samples: tuple[tuple[int,
     numbers = samples[form] if form < len(samples) else ()
     others = tuple(number for number in numbers if number > 1)
     counts = plurals.counted(plural, others or numbers)
-    if (1 in numbers if samples else form == 0) and (not others or (len(samples) > 1 and counts.count in singular)):
-        return singular, Plural(counts.count if counts.count in singular else "", (1,))
+    if (1 in numbers if samples else form == 0) and (
+        not others or (len(samples) > 1 and counts.placeholder in singular)
+    ):
+        return singular, Plural(counts.placeholder if counts.placeholder in singular else "", (1,))
     return plural, counts
 
 

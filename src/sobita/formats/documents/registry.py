@@ -3,15 +3,32 @@
 from pathlib import PurePath
 
 from sobita.core.errors import InputError
+from sobita.formats.documents.android import Android
 from sobita.formats.documents.contract import Document
+from sobita.formats.documents.docx import Docx
+from sobita.formats.documents.html import Html
+from sobita.formats.documents.json import Json
+from sobita.formats.documents.markdown import Markdown
 from sobita.formats.documents.po import Po
+from sobita.formats.documents.properties import Properties
 from sobita.formats.documents.qt import Qt
+from sobita.formats.documents.subtitles import Srt, WebVtt
+from sobita.formats.documents.text import Text
 from sobita.formats.documents.xliff import Xliff
 
 FORMATS: dict[str, type[Document]] = {
     "po": Po,
     "xliff": Xliff,
     "ts": Qt,
+    "json": Json,
+    "android": Android,
+    "properties": Properties,
+    "srt": Srt,
+    "vtt": WebVtt,
+    "markdown": Markdown,
+    "html": Html,
+    "docx": Docx,
+    "text": Text,
 }
 BY_SUFFIX = {suffix: kind for kind in FORMATS.values() for suffix in kind.suffixes}
 
