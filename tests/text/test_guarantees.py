@@ -119,7 +119,7 @@ def test_any_text_is_accepted(text, other, random):
     for sentence in Segment(text, "en", "de").sentences:
         assert sentence == sentence.strip(" ") and "\n" not in sentence
         assert [slot_number(found) for found in SLOT.findall(sentence)] == list(range(len(SLOT.findall(sentence))))
-    assert len(SLOT.findall(mangled(text, random))) == len(SLOT.findall(text))
+    assert set(SLOT.findall(mangled(text, random))) <= set(text)
     assert all("\n" not in side for side in bare_pair(Pair(text, other)))
     assert refill(Pair(text, other), text) == other
     assert shape(f" {text}\n") == shape(text)

@@ -26,9 +26,10 @@ def test_a_code_is_one_slot(code):
 @pytest.mark.parametrize(
     "prose",
     [
-        "50% of them", "100% sure", "Get 20%off", "Up 5 % a year", "One and/or two", "If a < b and c > d", "Our R&D team",
-        "Tom & Jerry", "Barnes&Noble", "It costs $48", "At 10 km/h", "Use TCP/IP", "<no data here>", "I <3 it",
-        "The `old' style and `new' style", "Pick {a few plain words}", "See the PDF", "NASA", "UNHCR", "Eine 2 %-ige Lösung", "On 3/4/2020 only",
+        "50% of them", "100% sure", "Get 20%off", "Up 5 % a year", "One and/or two", "If a < b and c > d",
+        "Our R&D team", "Tom & Jerry", "Barnes&Noble", "It costs $48", "At 10 km/h", "Use TCP/IP", "<no data here>",
+        "I <3 it", "The `old' style and `new' style", "Pick {a few plain words}", "See the PDF", "NASA",
+        "UNHCR", "Eine 2 %-ige Lösung", "On 3/4/2020 only",
     ],
 )  # fmt: skip
 def test_prose_is_not_misread(prose):
@@ -110,7 +111,7 @@ def test_accelerators(label, bare, script, expected):
     [
         ("SAVE THE PDF AS %s", "Save the PDF as §0", "PDF als §0 schließen", "PDF ALS %s SCHLIESSEN"),
         ("WARNING", "Warning", "Warnung", "WARNUNG"),
-        ("Do NOT open it", "Do not open it", "Öffne=open es nicht=not", "Öffne es NICHT"),
+        ("Do NOT open it", "Do not open it", "Öffne=open es nicht", "Öffne es NICHT"),
         ("Use the SUM function", "Use the SUM function", "Nutze SUM", "Nutze SUM"),
     ],
 )

@@ -46,7 +46,8 @@ def test_sentences_from_chinese_get_a_space():
 
 
 def test_a_long_quotation_is_split():
-    text = '"The shop opens on Monday morning. The library closes on Friday evening. The museum is free on every Sunday of the year."'
+    text = '"The shop opens on Monday morning. The library closes on Friday evening. '
+    text += 'The museum is free on every Sunday of the year."'
     assert len(sentences(text)) == 3
 
 

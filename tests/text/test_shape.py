@@ -33,6 +33,7 @@ def test_wording_is_part_of_the_shape(one, other):
         ("Wait 2 days", "Zwei Tage warten", "Wait 3 days", None),
         ("Go 5 miles", "Geh 5 Meilen (8 km)", "Go 6 miles", None),
         ("Add 2 cups", "2 Tassen", "Add 2.5 cups", None),
+        ("At 5", "5'te", "At 6", None),
         ("At 12 pm", "Um 12 Uhr", "At 3 pm", None),
         ("Open 2", "2 öffnen", "Close 2", None),
     ],

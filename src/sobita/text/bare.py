@@ -198,7 +198,7 @@ class _Stripper:
 
     def unsafe_characters(self, spans: list[Span]) -> dict[str, str]:
         """Characters that mean something in this text, unless its own prose uses them freely."""
-        spellings = {}
+        spellings: dict[str, str] = {}
         for span in spans:
             is_entity = span.raw[0] == "&" and span.raw[-1] == ";"
             if is_entity or (span.raw[0] == "<" and not _FILE_CODE.fullmatch(span.raw)):

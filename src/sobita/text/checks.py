@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sobita.core.records import Problem
 from sobita.text.icu import general_case, has_choice, parse
 from sobita.text.numbers import missing_numbers
-from sobita.text.spans import TAG_KINDS, Span, identities, scan
+from sobita.text.spans import TAG_KINDS, Span, identities, replaced, scan
 
 # Names and spellings are left out: a translator may rightly change them.
 _MUST_STAY = TAG_KINDS | {"placeholder", "literal", "emoji", "count", "choice"}
@@ -41,10 +41,8 @@ def problems(source_text: str, translated_text: str) -> list[Problem]:
 
 
 def _side(text: str, spans: list[Span]) -> _Side:
-    edges = [0, *(edge for span in spans for edge in (span.start, span.end)), len(text)]
     # A no-break space may group the digits of one number.
-    fillers = [" " if span.raw in ("&nbsp;", "&#160;") else " | " for span in spans] + [""]
-    prose = "".join(text[a:b] + filler for a, b, filler in zip(edges[::2], edges[1::2], fillers, strict=True))
+    prose = replaced(text, [(s.start, s.end, " " if s.raw in ("&nbsp;", "&#160;") else " | ") for s in spans])
     codes = [span for span in spans if span.kind in _MUST_STAY]
     keys = identities([span.raw for span in codes])
     return _Side(prose, dict(zip(keys, codes, strict=True)), Counter(keys))

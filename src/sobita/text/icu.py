@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 from sobita.core.engine import Rendering
@@ -10,7 +10,7 @@ from sobita.core.errors import LimitError
 from sobita.text.bare import Branch
 from sobita.text.languages import plural_category, plural_samples
 from sobita.text.passage import Passage
-from sobita.text.spans import CHOICE_HEAD, Span, brace_ends, scan
+from sobita.text.spans import CHOICE_HEAD, Span, brace_ends, replaced, scan
 
 MAX_DEPTH = 8
 MAX_BRANCHES = 2000
@@ -19,6 +19,7 @@ _MAX_SURROUNDINGS = 1000
 _HEAD = re.compile(CHOICE_HEAD)
 _KEY = re.compile(r"(\s*+)(=-?\d{1,9}(?:\.\d{1,9})?|[\w-]++)(\s*+)(?=\{)")
 _SENTENCE_GAP = re.compile(r"(?<=[.!?])\s+(?![a-z])|\n\s*")
+_ENDING = re.compile(r"\s|[,!?:]|\.$|(?<!#)\.")
 _STARTS_QUOTE = re.compile(r"(?<!')'(?=[{}#]|$)")
 
 
@@ -76,22 +77,13 @@ def general_case(text: str) -> str:
         found = _choices(text)
         if not found:
             break
-        text = _replaced(text, [(span, general_branch(choice)) for span, choice in found])
+        text = replaced(text, [(span.start, span.end, general_branch(choice)) for span, choice in found])
     return text
 
 
 def _choices(text: str) -> list[tuple[Span, Choice]]:
     spans = scan(text, icu=True) if has_choice(text) else []
     return [(span, choice) for span in spans if span.kind == "choice" and (choice := parse(span.raw))]
-
-
-def _replaced(text: str, replacements: list[tuple[Span, str]]) -> str:
-    pieces = []
-    position = 0
-    for span, replacement in replacements:
-        pieces += text[position : span.start], replacement
-        position = span.end
-    return "".join(pieces) + text[position:]
 
 
 class _Job:
@@ -126,7 +118,7 @@ def _parts(text: str, branch: Branch, job: _Job, depth: int) -> list["_Part"]:
         raise LimitError(f"an ICU message is nested more than {MAX_DEPTH} deep")
     spans = [span for span, _ in _choices(text)]
     cuts = [0]
-    if len(spans) > 1 and "<" not in _replaced(text, [(span, "") for span in spans]):
+    if len(spans) > 1 and "<" not in replaced(text, [(span.start, span.end, "") for span in spans]):
         for index in range(1, len(spans)):
             start = spans[index - 1].end
             between = text[start : spans[index].start]
@@ -206,14 +198,18 @@ def _target_branches(choice: Choice, outer: Branch, job: _Job) -> Iterator[tuple
 
 def _shared_ends(texts: list[str], before: bool, after: bool) -> tuple[str, str]:
     """The words that all branches begin and end with, which can stand outside the choice again."""
-    if not (before or after):
+    if len(texts) == 1 or not (before or after):
         return "", ""
     cuts = [_cuts(text) for text in texts]
-    shared = len(commonprefix(texts)) if before else 0
+    shared = _shared_length(texts) if before else 0
     start = max(cut for cut in cuts[0][0] if cut <= shared and all(cut in starts for starts, _ in cuts))
-    shared = len(commonprefix([text[start:][::-1] for text in texts])) if after else 0
+    shared = _shared_length([text[start:][::-1] for text in texts]) if after else 0
     length = max(cut for cut in cuts[0][1] if cut <= shared and all(cut in ends for _, ends in cuts))
     return texts[0][:start], texts[0][len(texts[0]) - length :]
+
+
+def _shared_length(texts: list[str]) -> int:
+    return sum(1 for _ in takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False)))
 
 
 def _cuts(text: str) -> tuple[set[int], set[int]]:
@@ -232,5 +228,5 @@ def _cuts(text: str) -> tuple[set[int], set[int]]:
     first, last = (counts[0].start, counts[-1].end) if counts else (len(text), 0)
     free = [index for index in range(1, len(text)) if index not in closed and text[index - 1] != "'"]
     starts = {index for index in free if index <= first and text[index - 1].isspace()}
-    ends = {len(text) - index for index in free if index >= last and (text[index].isspace() or text[index] in ".,!?:")}
+    ends = {len(text) - index for index in free if index >= last and _ENDING.match(text, index)}
     return starts | {0}, ends | {0}

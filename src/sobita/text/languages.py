@@ -9,6 +9,7 @@ from sobita.core.errors import InputError
 
 PLURAL_CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 
+_COMMON = re.compile("ar|cs|da|de|el|en|es|et|fi|fr|hu|it|ja|ko|lt|lv|nl|pl|pt|ro|ru|sv|tr|uk|zh")
 _POSIX_LOCALE = re.compile(r"([A-Za-z]+)([\w-]*)(?:\.[\w-]+)?(?:@(\w+))?")
 _POSIX_SCRIPTS = {"latin": "-Latn", "cyrillic": "-Cyrl", "devanagari": "-Deva"}
 _NOT_A_LANGUAGE = {"und", "mul", "mis", "zxx", "all"}  # "all" is TMX's word for any language
@@ -19,6 +20,8 @@ _LONGEST_CODE = 64
 @lru_cache(maxsize=1024)
 def normal(code: str) -> str:
     """The BCP 47 form of a code such as `EN-us`, `pt_BR.UTF-8`, `sr@latin` or `deu_Latn`."""
+    if _COMMON.fullmatch(code):
+        return code
     import langcodes
 
     parts = _POSIX_LOCALE.fullmatch(code.strip()) if len(code) <= _LONGEST_CODE else None

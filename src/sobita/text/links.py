@@ -18,14 +18,19 @@ APOSTROPHES = "'‘’‚"
 _COMBINING = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _TOKEN = re.compile(rf"\d+(?:[.,:]\d+)+|(?:[^\W{UNSPACED}]|[{_COMBINING}])+|\S[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]*")
 _SAME_SIGN = str.maketrans(QUOTES + APOSTROPHES + "。，：；！？（）", '"' * 6 + "'" * 4 + ".,:;!?()")
+_NEGATION = re.compile(r"not|nicht|pas|niet|inte|ikke|не")
+_FUNCTION_WORD = re.compile(
+    r"an?|the|of|to|in|on|for|with|my|your|its|our|their|th[ie]se?|that|you"
+    r"|d(?:e[mnrs]?|ie|as)|eine?[mnrs]?|zu[mr]?|auf|vo[mn]|im|mit|für|sie"
+    r"|l[aeo]s?|[ld'’]|du|à|aux?|un[aeo]?|sur|el|del|il|di",
+    re.I,
+)
 
 _SLOT_WEIGHT = 4.0
 _COPY_WEIGHT = 1.5
 _COGNATE_WEIGHT = 0.5
 _SIGN_WEIGHT = 0.3
 _POSITION_WEIGHT = 0.04
-_OUTSIDE = 0.7
-"""How much a clue that points outside a stretch counts against a word, relative to one that points inside."""
 _COGNATE_LETTERS = 5
 
 
@@ -89,16 +94,27 @@ class Correspondence:
                     break
                 first, score = index, 0.0
             clues = self.clues[index]
-            score += sum(w if source in inside else -w * _OUTSIDE for source, w in clues) if clues else -0.01
+            score += sum(w if source in inside else -w for source, w in clues) if clues else -0.01
             if score > best_score:
                 best, best_score = range(min(first, index), max(first, index) + 1), score
             previous = index
+        if best and not pinned:
+            return self._without_added_article(best, inside)
         if best or not inside or not free:
             return best
         if pinned:
             return range(free[::step][0], free[::step][0] + 1)
         nearest = max(free, key=lambda index: self._affinity(index, inside))
         return range(nearest, nearest + 1)
+
+    def _without_added_article(self, span: range, inside: range) -> range:
+        """While a model writes "the" or "on" it looks at the noun to come, so these are linked to it too."""
+        first_in_source = self.source[slice(*self.source_tokens[inside[0]])]
+        if not _is_word(first_in_source[0]) or _FUNCTION_WORD.fullmatch(first_in_source):
+            return span
+        while len(span) > 1 and _FUNCTION_WORD.fullmatch(self.text, *self.tokens[span[0]]):
+            span = span[1:]
+        return span
 
     def _affinity(self, index: int, inside: range) -> tuple[float, bool, float]:
         """Ranks the tokens when none of them mainly renders the stretch."""
@@ -133,7 +149,8 @@ def _places(text: str, tokens: list[tuple[int, int]], letters: int | None) -> di
     places: dict[str, list[int]] = {}
     for index, (start, end) in enumerate(tokens):
         if not letters or end - start >= letters:
-            places.setdefault(text[start:end].lower().translate(_SAME_SIGN)[:letters], []).append(index)
+            form = text[start:end].lower().translate(_SAME_SIGN)[:letters]
+            places.setdefault("negation" if _NEGATION.fullmatch(form) else form, []).append(index)
     return places
 
 

@@ -8,7 +8,7 @@ from sobita.core.engine import Link, Rendering
 from sobita.core.slots import SLOT, is_ordered, slot_number
 from sobita.text.links import APOSTROPHES, QUOTES, Correspondence
 from sobita.text.numbers import spelled
-from sobita.text.spans import TAG_KINDS, plain_form, scan
+from sobita.text.spans import TAG_KINDS, Edit, plain_form, replaced, scan
 
 AND = {
     "cs": "a", "da": "og", "de": "und", "en": "and", "es": "y", "et": "ja", "fi": "ja", "fr": "et", "it": "e",
@@ -24,8 +24,6 @@ _SIGNS = {
 _PERCENT = r"(?i:\b(?:per ?cent\w?|pro[czt]s?ent\w{0,2}|pour ?cent|por ?cie?nto)\b)"
 _LINE_BREAKS = re.compile(r"[\t\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
 
-_Edit = tuple[int, int, str]
-
 
 def remove_inventions(source: str, rendering: Rendering) -> Rendering:
     """Drop the placeholders, tags and line breaks that the engine made up, and spell its entities out."""
@@ -40,7 +38,7 @@ def remove_inventions(source: str, rendering: Rendering) -> Rendering:
     return rendering
 
 
-def _inventions(source: str, text: str) -> list[_Edit]:
+def _inventions(source: str, text: str) -> list[Edit]:
     edits = []
     for span in scan(SLOT.sub("Ω", text)):
         if span.raw in source:
@@ -73,7 +71,7 @@ def mend_slots(source: str, rendering: Rendering) -> Rendering:
 def claim_signs(source: str, rendering: Rendering, signs: list[tuple[int, str, str]], language: str) -> Rendering:
     """Put a slot in place of each sign that the engine read in plain form, given as (position, plain form, slot)."""
     correspondence = Correspondence(source, rendering)
-    edits: list[_Edit] = []
+    edits: list[Edit] = []
     claimed: set[int] = set()
     for rank, (position, plain, slot) in enumerate(signs):
         for pattern in _forms(plain, language):
@@ -101,7 +99,7 @@ def _forms(plain: str, language: str) -> list[str]:
     return ["%", _PERCENT] if plain == "%" else [_SIGNS.get(plain, re.escape(plain))]
 
 
-def _insertion(correspondence: Correspondence, position: int, length: int, slot: str) -> _Edit:
+def _insertion(correspondence: Correspondence, position: int, length: int, slot: str) -> Edit:
     """Add a slot that the engine left out, spaced as in the source."""
     source, text = correspondence.source, correspondence.text
     space_before = source[position - 1 : position] in ("", " ")
@@ -115,22 +113,19 @@ def _insertion(correspondence: Correspondence, position: int, length: int, slot:
     return at, at, " " * (space_before and text[at - 1] != " ") + slot
 
 
-def _removal(text: str, start: int, end: int) -> _Edit:
+def _removal(text: str, start: int, end: int) -> Edit:
     between_words = text[start - 1 : start] == " " and not text[end : end + 1].isalnum()
     return start - between_words, end, ""
 
 
-def _edited(rendering: Rendering, edits: list[_Edit]) -> Rendering:
+def _edited(rendering: Rendering, edits: list[Edit]) -> Rendering:
     """Apply the edits, and move the links along."""
-    pieces, ends, growth = [], [], []
-    position = 0
+    ordered: list[Edit] = []
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
-        start, end = max(start, position), max(end, position)
-        pieces += rendering.text[position:start], replacement
-        ends.append(end)
-        growth.append(len(replacement) - (end - start))
-        position = end
-    shifts = [0, *accumulate(growth)]
+        position = ordered[-1][1] if ordered else 0
+        ordered.append((max(start, position), max(end, position), replacement))
+    ends = [end for _, end, _ in ordered]
+    shifts = [0, *accumulate(len(replacement) - (end - start) for start, end, replacement in ordered)]
     links = tuple(
         Link(
             link.start + shifts[bisect_right(ends, link.start)],
@@ -139,4 +134,4 @@ def _edited(rendering: Rendering, edits: list[_Edit]) -> Rendering:
         )
         for link in rendering.links
     )
-    return Rendering("".join(pieces) + rendering.text[position:], links)
+    return Rendering(replaced(rendering.text, ordered), links)

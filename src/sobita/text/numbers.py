@@ -41,7 +41,7 @@ def readings(number: str) -> list[tuple[str, ...]]:
     """Each way to read the number, as the values it then consists of: `1.500` is 1500, or 1.5, or 1 and 500."""
     if not number.isascii():
         number = "".join(str(int(digit)) if digit.isdecimal() else digit for digit in number)
-    found = []
+    found: list[tuple[str, ...]] = []
     if grouped := _GROUPED.fullmatch(number):
         found.append((_value(SEPARATOR.sub("", grouped[1]), grouped[3] or ""),))
     if decimal := _DECIMAL.fullmatch(number):

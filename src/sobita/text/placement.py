@@ -10,7 +10,7 @@ from sobita.text.links import Correspondence, overlapping
 
 @dataclass
 class _Element:
-    """A pair of tags around `source[start:end]`, or a lone tag. A pair that goes on in another sentence lacks an end."""
+    """A pair of tags around `source[start:end]`, or a lone tag. A pair that leaves the sentence lacks an end."""
 
     start: int
     end: int

@@ -29,6 +29,7 @@ _LIST_MARKER = re.compile(
 _INNER_STOP = re.compile(r"[.!?…。！？।؟۔։።].")
 _CLEAR_STOP = re.compile(r"(?<=[^\W\d_]{3})[.!?] (?=[^\W\d_])")
 _QUOTED_LENGTH = 120
+_WINDOW = 2000
 _LAST_WORD = re.compile(r"([\w.]*)\.$")
 _NEVER_LAST = re.compile(
     r"approx|appt|assoc|avg|ca|cf|dept|e\.g|eqs?|esp|excl|figs?|i\.e|incl|misc|mrs?|ms|dr|prof|resp|viz|vs"
@@ -130,7 +131,7 @@ def _split(text: str, start: int, end: int, language: str) -> Iterator[tuple[int
 
 
 def _proposed_stops(text: str, start: int, end: int, language: str) -> Iterator[int]:
-    for sentence in sentencex.segment(language, text[start:end].replace(WORD, "Ω").replace(ORNAMENT, " ")):
+    for sentence in _segments(text[start:end].replace(WORD, "Ω").replace(ORNAMENT, " "), language):
         # sentencex never splits inside quotes or brackets, and a model drops sentences from a long quotation.
         if len(sentence) > _QUOTED_LENGTH:
             for stop in _CLEAR_STOP.finditer(sentence):
@@ -140,11 +141,24 @@ def _proposed_stops(text: str, start: int, end: int, language: str) -> Iterator[
         yield start
 
 
+def _segments(line: str, language: str) -> Iterator[str]:
+    """Run sentencex on a window at a time, because on Chinese its time grows with the square of the length."""
+    start = 0
+    while start < len(line):
+        pieces = sentencex.segment(language, line[start : start + _WINDOW]) or [line[start:]]
+        if start + _WINDOW < len(line) and len(pieces) > 1:
+            pieces.pop()
+        yield from pieces
+        start += sum(map(len, pieces))
+
+
 def _is_stop(before: str, after: str, language: str) -> bool:
     """Veto the stops that sentencex finds after ordinals and abbreviations, and inside words."""
     ending = before.rstrip(_EDGE)
     following = after.lstrip(_EDGE)[:1]
     if ending == before and before[-1].isascii() and after[0] not in _EDGE:
+        return False
+    if not ending or ending[-1].isalnum():
         return False
     last = _LAST_WORD.search(ending)
     if not last or ending.endswith(".."):

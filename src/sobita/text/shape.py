@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sobita.core.records import Pair
 from sobita.text.languages import plural_category
 from sobita.text.numbers import HALF_DAY, NUMBER, SEPARATOR, readings
-from sobita.text.spans import Span, identities, keeps_order, scan
+from sobita.text.spans import Edit, Span, identities, keeps_order, replaced, scan
 
 SHAPE_VERSION = 2
 """Stored hashes of shapes are stale once this changes."""
@@ -16,6 +16,7 @@ _NUMBER_BLANK = "\x01"
 _BLANKS = {"placeholder": "\x02", "literal": "\x03", "open": "\x04", "close": "\x05", "lone": "\x06", "break": "\x07"}
 # Digits that touch a letter, as in "MP3" or "2nd", are part of a word. The pattern starts with a bare \d for speed.
 _FREE_NUMBER = re.compile(rf"\d(?<![A-Za-z\d].)(?<!\d[.,:].)(?>{NUMBER.pattern[2:]})(?![A-Za-z])")
+_SUFFIX = re.compile(r"['’:]\w")  # a Turkish or Finnish ending, which varies with the number
 _WORD_FOLLOWS = re.compile(r"[\s-]*(?:<[^<>]*>\s*)*[^\W\d]")
 
 
@@ -28,7 +29,7 @@ class _Number(NamedTuple):
 def shape(text: str) -> str:
     """The text without its outer white space, and with a blank for each code and number."""
     text = text.strip()
-    pieces = []
+    pieces: list[str] = []
     position = 0
     for span in scan(text):
         pieces += _FREE_NUMBER.sub(_NUMBER_BLANK, text[position : span.start]), _BLANKS.get(span.kind, span.raw)
@@ -51,12 +52,7 @@ def refill(pair: Pair, source: str, target_language: str | None = None) -> str |
     number_changes = _change_numbers(old_numbers, new_numbers, numbers, old, target, target_language)
     if code_changes is None or number_changes is None:
         return None
-    pieces = []
-    position = 0
-    for start, end, raw in sorted(code_changes + number_changes):
-        pieces += target[position:start], raw
-        position = end
-    filled = "".join(pieces) + target[position:]
+    filled = replaced(target, sorted(code_changes + number_changes))
     # A new code may run into its neighbours, or take an argument out of turn.
     if code_changes and not _same_codes(new_codes, _parts(filled)[0]):
         return None
@@ -75,7 +71,7 @@ def _same_codes(source: list[Span], target: list[Span]) -> bool:
     return Counter(identities([s.raw for s in source])) == Counter(identities([s.raw for s in target]))
 
 
-def _change_codes(old: list[Span], new: list[Span], target: list[Span]) -> list[tuple[int, int, str]] | None:
+def _change_codes(old: list[Span], new: list[Span], target: list[Span]) -> list[Edit] | None:
     if [span.raw for span in old] == [span.raw for span in new]:
         return []
     if not _same_codes(old, target):
@@ -105,7 +101,7 @@ def _paired_identities(spans: list[Span]) -> list[str]:
 
 def _change_numbers(
     old: list[_Number], new: list[_Number], written: list[_Number], source: str, target: str, language: str | None
-) -> list[tuple[int, int, str]] | None:
+) -> list[Edit] | None:
     if [number.raw for number in old] == [number.raw for number in new]:
         return []
     # A number that the translator converted, spelled out or added may depend on the one that changes.
@@ -125,7 +121,9 @@ def _change_numbers(
             continue
         counts = _WORD_FOLLOWS.match(source, before.end) or _WORD_FOLLOWS.match(target, number.end)
         local = _in_format(wanted, before.raw, number.raw)
-        if local is None or (counts and _plural_forms(before.raw, language) != _plural_forms(wanted, language)):
+        if local is None or _SUFFIX.match(target, number.end):
+            return None
+        if counts and _plural_forms(before.raw, language) != _plural_forms(wanted, language):
             return None
         changes.append((number.start, number.end, local))
     return changes

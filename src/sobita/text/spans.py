@@ -6,6 +6,7 @@ Every pattern is bounded or stops at its own first character, so a scan takes li
 
 import html
 import re
+from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
@@ -26,6 +27,8 @@ Kind = Literal[
     "break",  # a tag that ends a sentence
 ]
 TAG_KINDS = frozenset(("open", "close", "lone", "break"))
+Edit = tuple[int, int, str]
+"""A start, an end, and what to put between them."""
 
 
 class Span(NamedTuple):
@@ -177,6 +180,16 @@ def identities(raws: list[str]) -> list[str]:
                 raw = f"{{{arguments - 1}{raw[1:]}"
         found.append(raw)
     return found
+
+
+def replaced(text: str, edits: Iterable[Edit]) -> str:
+    """Apply edits that are in order and do not overlap."""
+    pieces: list[str] = []
+    position = 0
+    for start, end, replacement in edits:
+        pieces += text[position:start], replacement
+        position = end
+    return "".join(pieces) + text[position:]
 
 
 def brace_ends(text: str) -> dict[int, int]:
