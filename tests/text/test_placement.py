@@ -25,6 +25,7 @@ from fake_engines import echo, sentences, translate
             "Lies <b>das sehr lange Buch</b> jetzt",
         ),
         ("Click <b>Save</b>", "Klicke=Click auf=Save Sichern=Save", "Klicke auf <b>Sichern</b>"),
+        ("It is _very good_ now", "Nun=now sehr=very gut=good", "Nun _sehr gut_"),
         ("<b>Today</b> we go", "Wir=we gehen=go heute=Today", "Wir gehen <b>heute</b>"),
         ("Ask <b>{name}</b> about it", "Dazu bitte gleich §0", "Dazu bitte gleich <b>{name}</b>"),
         ("Visit <b>Tallinn</b> in the spring", "Im Frühling Tallinn", "Im Frühling <b>Tallinn</b>"),

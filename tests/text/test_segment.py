@@ -110,6 +110,7 @@ def test_accelerators(label, bare, script, expected):
     ("text", "bare", "script", "expected"),
     [
         ("SAVE THE PDF AS %s", "Save the PDF as §0", "PDF als §0 schließen", "PDF ALS %s SCHLIESSEN"),
+        ("LOG IN", "Log in", "Anmelden", "ANMELDEN"),
         ("WARNING", "Warning", "Warnung", "WARNUNG"),
         ("Do NOT open it", "Do not open it", "Öffne=open es nicht", "Öffne es NICHT"),
         ("Use the SUM function", "Use the SUM function", "Nutze SUM", "Nutze SUM"),

@@ -60,7 +60,7 @@ def _is_unlisted_acronym(word: str, language: str) -> bool:
 
 def _is_shouted(words: list[str], whole: bool) -> bool:
     if whole:
-        return len(words) > 2 or any(len(word) > 3 or _SHORT_WORD.fullmatch(word) for word in words)
+        return len(words) > 1 or any(len(word) > 3 or _SHORT_WORD.fullmatch(word) for word in words)
     # Among small letters, a word or two in capitals are usually a name or a constant.
     is_phrase = len(words) > 1 and sum(map(len, words)) >= _RUN_LETTERS and max(map(len, words)) > 3
     return is_phrase or any(_EMPHATIC.fullmatch(word) for word in words)

@@ -103,15 +103,16 @@ _AT_A_SIGN = "|".join((
     r"(?P<entity>&(?:[A-Za-z][\w.-]{1,31}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});)",
     r"(?P<spelling>(?<=\w)(?:''|\\')(?=\w))",
     r"(?P<break>(?:\\[nrt])+)",
-    r"(?P<open>\[(?=[^\[\]\n]{1,300}\]\([^\s()]{1,2000}\))|(?<![\w*])\*\*(?=\w[^*\n]{0,300}\*\*))",
-    r"(?P<close>\]\([^\s()]{1,2000}\)|(?<=[^\s*])\*\*(?![\w*]))",
+    r"(?P<open>\[(?=[^\[\]\n]{1,300}\]\([^\s()]{1,2000}\))|(?<![\w*])\*\*(?=\w[^*\n]{0,300}\*\*)"
+        r"|(?<!\w)_(?=[^\W_][^_\n]{0,300}(?<=\S)_(?!\w)))",
+    r"(?P<close>\]\([^\s()]{1,2000}\)|(?<=[^\s*])\*\*(?![\w*])|(?<=[^\s_(])_(?!\w))",
     r"(?P<name>(?<![\w-])--[a-z][a-z0-9-]*+(?<!-)|(?<![\w@])@[A-Za-z]\w*+)",
 ))  # fmt: skip
 _AT_A_WORD = (
-    rf"(?P<address>{_ADDRESS})|(?P<identifier>(?=_*+[A-Za-z0-9])[A-Za-z0-9]*+_[A-Za-z0-9_]*+)|(?P<token>{_LONG_TOKEN})"
+    rf"(?P<address>{_ADDRESS})|(?P<identifier>[A-Za-z0-9]*+_++[A-Za-z0-9][A-Za-z0-9_]*+)|(?P<token>{_LONG_TOKEN})"
 )
 _ANYWHERE = (
-    rf"(?=[-<{{%$#&`/~.\\'\[\]*@])(?:{_AT_A_SIGN})"
+    rf"(?=[-<{{%$#&`/~.\\'\[\]*@_])(?:{_AT_A_SIGN})"
     rf"|(?<![A-Za-z0-9_À-ɏ])(?=[A-Za-z0-9_])(?![A-Za-z]{{1,{_LONG}}}+[ ,])(?:{_AT_A_WORD})"
     rf"|(?P<emoji>{_EMOJI})|(?P<unsafe>[{_UNSAFE}]+)"
 )
@@ -235,7 +236,7 @@ class _Scanner:
             else:
                 kind = _GROUP_KINDS[group]
                 if kind in ("open", "close"):
-                    name = "**" if match[0] == "**" else "[]"
+                    name = match[0] if match[0][0] in "*_" else "[]"
             found.append(Span(start, end, kind, self.text[start:end], name))
             position = end
         return found
