@@ -166,7 +166,7 @@ def test_every_shared_sample_reads_with_all_its_units(shared):
     for row in rows:
         path = folder / row["file"]
         read = tmx.read_pairs if path.suffix == ".tmx" else tbx.read_terms
-        # No sample has Zulu, so each unit is skipped once, with its languages.
+        # No sample has Xhosa, so each unit is skipped once, with its languages.
         languages = [re.split("[:,] ", item.reason)[1:] for item in read(path, "zu", "xh")]
         assert len(languages) == int(row["units"]), path
         source, target = max(languages, key=len)[:2]
