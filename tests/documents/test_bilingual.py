@@ -78,6 +78,12 @@ def test_a_template_gets_each_plural_form_by_example(target, forms, tmp_path):
     subprocess.run(command, input=output.encode(), check=True)
 
 
+def test_a_templates_english_plural_rule_is_replaced_but_no_other():
+    english = TEMPLATE.replace("INTEGER", "2").replace("EXPRESSION", "(n != 1)")
+    assert "nplurals=3" in translated("a.pot", english, target="pl")
+    assert "nplurals=4" in translated("a.pot", english.replace("=2", "=4"), target="pl")
+
+
 def test_a_spelled_out_example_falls_back_on_the_placeholder():
     assert '"%d FILES"' in translated("a.pot", TEMPLATE, lambda text: shout(text.replace("5", "five")))
 
@@ -226,7 +232,7 @@ def test_the_xliff_of_real_tools(shared):
         for target in root.xpath("//*[@state='needs-review-translation'] | //*[@subState='sobita:mt']/*[2]"):
             codes = [
                 Counter((e.tag, *sorted(e.items())) for e in side.iterfind(".//*"))
-                for side in (target.getprevious(), target)
+                for side in (target.xpath("preceding-sibling::*")[-1], target)
             ]
             assert codes[0] == codes[1], row["file"]
 

@@ -67,9 +67,14 @@ def test_arb_names_its_language():
     assert '"@@locale": "pt_BR"' in translated("a.arb", SAMPLES["app.arb"].content, source=None, target="pt-br")
 
 
+def test_json_with_comments_and_trailing_commas():
+    text = '// "note"\n{"a": "see //b", /* "c": "d" */ "e": ["f",],\n}'
+    assert translated("a.json", text) == text.replace("see //b", "SEE //B").replace('"f"', '"F"')
+
+
 def test_bad_json():
     with pytest.raises(InputError, match=r"a\.json, line 2: malformed JSON"):
-        sources("a.json", '{"a": "b",\n}')
+        sources("a.json", '{"a": "b"\n"c"}')
     with pytest.raises(LimitError, match="nest"):
         sources("a.json", "[" * 100_000)
 

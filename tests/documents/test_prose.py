@@ -24,7 +24,7 @@ WRAPPED = "  This paragraph was wrapped by an editor at a fixed width, and\n  so
         ("See <https://a.example> \\* &copy; x[^1]", ["See <x1/> <x2/> <x3/> x<x4/>"]),
         ("Press <kbd>Ctrl</kbd> <b>now</b>", ["Press <x1/> <g2>now</g2>"]),
         ("[![Build](a.svg)](b)", ["<g1><g2>Build</g2></g1>"]),
-        ("One  \ntwo\\\nthree", ["One<x1/>two<x2/>three"]),
+        ("One  \ntwo\\\nthree", ['One<br id="1"/>two<br id="2"/>three']),
         ("> [!NOTE]\n> Mind\n> it", ["Mind it"]),
         (":::tip\nMind it\n:::", ["Mind it"]),
         ("[^1]: A note here\n[^2]: And one more", ["A note here", "And one more"]),
@@ -81,7 +81,7 @@ def test_markdown_references_and_new_signs():
         ("<nav><a href=a>Home</a>\n<a href=b>About</a></nav>", ["Home", "About"]),
         ("<p><b>Note:</b> mind <i>it</i></p>", ["<g1>Note:</g1> mind <g2>it</g2>"]),
         ("<p><code>ls</code> lists</p>", ["<x1/> lists"]),
-        ("One<br>two<br><br>Three", ["One<x1/>two", "Three"]),
+        ("One<br>two<br><br>Three", ['One<br id="1"/>two', "Three"]),
         ('<div translate="no">No<p translate="yes">Yes</p>No</div>After', ["Yes", "After"]),
         ('Ask <span class="notranslate">Max <b>P</b></span> now', ["Ask <x1/> now"]),
         ("Hi {{ user.name }} <!-- c --> a < b &lt;g1&gt;", ["Hi <x1/> <x2/> a < b <x3/>"]),
@@ -115,6 +115,13 @@ def test_word_formatting_follows_its_words():
     language = '<w:lang w:val="fr"/>'
     expected = word_document(f"<w:p>{run('Une maison ', '<w:i/>' + language)}{run('rouge', '<w:b/>' + language)}</w:p>")
     assert parts(output) == parts(expected)
+
+
+def test_a_stray_bookmark_does_not_split_a_word_and_a_tab_parts_two():
+    bookmark = '<w:bookmarkStart w:id="0" w:name="_GoBack"/><w:bookmarkEnd w:id="0"/>'
+    data = word_document(f"<w:p>{run('Na')}{bookmark}{run('me')}<w:r><w:tab/><w:t>Date</w:t></w:r></w:p>")
+    assert sources("a.docx", data) == ['Name<br id="1"/>Date']
+    assert bookmark.encode() in parts(Job(data, "a.docx", "en", "de").run(FakeTranslator()).data)["word/document.xml"]
 
 
 def test_a_table_of_contents_keeps_its_field_around_it():

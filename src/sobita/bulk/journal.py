@@ -55,21 +55,22 @@ def resumable(run: str) -> Iterator[Journal]:
 
 
 def note_written(path: Path, data: bytes, language: str) -> None:
-    _receipt(path, data).write_text(language, encoding="ascii")
+    _receipt(path).write_text(f"{hashlib.blake2b(data).hexdigest()} {language}", encoding="ascii")
 
 
 def written_in(path: Path, data: bytes) -> str | None:
     """The language of this content if a run wrote it to this path, which shows that nobody has edited it since."""
-    receipt = _receipt(path, data)
-    return receipt.read_text(encoding="ascii") if receipt.exists() else None
+    receipt = _receipt(path)
+    content, _, language = (receipt.read_text(encoding="ascii") if receipt.exists() else "").partition(" ")
+    return language if content == hashlib.blake2b(data).hexdigest() else None
 
 
 def digest(*parts: object) -> str:
     return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()
 
 
-def _receipt(path: Path, data: bytes) -> Path:
-    return _folder("outputs") / digest(str(path.resolve()), hashlib.blake2b(data).hexdigest())
+def _receipt(path: Path) -> Path:
+    return _folder("outputs") / digest(str(path.resolve()))
 
 
 def _folder(name: str) -> Path:

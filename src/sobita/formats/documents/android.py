@@ -81,6 +81,8 @@ class Android(XmlDocument):
     def _inline(self, element: Element) -> Iterator[Piece]:
         if element.tag == _PROTECTED:
             yield self.whole(element, element.get("id"))
+        elif element.tag == "br":
+            yield self.whole(element, "br")._replace(kind="break")
         else:
             yield from self.pair(element, element.tag, self._pieces(element))
 

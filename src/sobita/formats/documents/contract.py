@@ -140,6 +140,7 @@ class Document(ABC):
         try:
             return (self._mark + text).encode(self.encoding, self.unencodable)
         except UnicodeEncodeError:
+            self._given_encoding = None
             return text.encode("utf-8", "replace")
 
     def place(self, offset: int) -> str:

@@ -19,6 +19,7 @@ from sobita.formats.xml import Element, local_name
 
 _CONTAINERS = ("hyperlink", "smartTag", "ins", "moveTo", "customXml", "dir", "bdo")
 _VALUES = ("fldSimple", "oMath", "sym")
+_BREAKS = ("br", "cr", "tab", "ptab")
 _CACHES = ("proofErr", "lastRenderedPageBreak", "softHyphen")  # of the source's spelling and layout
 _RANGE = re.compile(r"(\w+)(Start|End)")
 _AFTER_LANGUAGE = ("eastAsianLayout", "specVanish", "oMath", "rPrChange")
@@ -55,9 +56,10 @@ class Part(XmlDocument):
             # Bookmarks, tabs, pictures and the ends of long fields around the sentence stay where they are.
             first, last = inside[0], inside[-1] + 1
             look = _commonest_look(items)
-            source = coded(_pieces(items[first:last], look))
+            sentence, strays = _without_strays(items[first:last])
+            source = coded(_pieces(sentence, look))
             if source.has_words():
-                render = partial(self._render, source, look, items[:first], items[last:])
+                render = partial(self._render, source, look, items[:first], strays + items[last:])
                 yield Spot(Unit(source.text), self.spans[children[0]].start, self.spans[children[-1]].end, render)
 
     def _items(self, elements: Iterable[Element]) -> list[_Item]:
@@ -89,7 +91,7 @@ class Part(XmlDocument):
                 opening, own = (span.start, self.spans[children[0]].start), self.spans[child]
                 raw: Raw = [opening, (own.start, own.end), (span.inner_end, span.end)]
                 role = child.get(self._namespace + "fldCharType") or (name == "instrText" and child.text)
-                yield Code("alone", raw, _VALUE if name in _VALUES else role)
+                yield Code("break" if name in _BREAKS else "alone", raw, _VALUE if name in _VALUES else role)
 
     def _look(self, properties: Element | None) -> _Look:
         kept = [] if properties is None else [p for p in properties.iterchildren("{*}*") if local_name(p) != "lang"]
@@ -161,6 +163,24 @@ def _content(element: Element) -> list[Element]:
 
 def _in_sentence(item: _Item) -> bool:
     return bool(item.text.strip()) if isinstance(item, _Text) else item.firm or item.name == _VALUE
+
+
+def _without_strays(items: list[_Item]) -> tuple[list[_Item], list[_Item]]:
+    """Take out bookmarks that hold nothing. Word leaves one at the last edit, often in the middle of a word."""
+    kept: list[_Item] = []
+    strays: list[_Item] = []
+    for item in items:
+        last = kept[-1] if kept else None
+        if (
+            isinstance(item, Code)
+            and isinstance(last, Code)
+            and isinstance(item.name, tuple)
+            and last.name == item.name
+        ):
+            strays += [kept.pop(), item]
+        else:
+            kept.append(item)
+    return kept, strays
 
 
 def _commonest_look(items: list[_Item]) -> _Look:

@@ -64,7 +64,7 @@ class Html(Document):
         return _spots(self.text, tokens)
 
     def adaptation(self, language: str) -> Iterator[Edit]:
-        if not self._root or not self.source or languages.serves(self.source, language):
+        if not self._root or not re.fullmatch(r"[\w-]+", self.source) or languages.serves(self.source, language):
             return
         direction = "rtl" if languages.base(language) in _RIGHT_TO_LEFT else "ltr"
         for match in _ATTRIBUTE.finditer(self.text, self._root.start, self._root.end):
@@ -234,7 +234,7 @@ def _segment(text: str, run: list[_Token]) -> Iterator[Spot]:
         if token.kind == "text":
             pieces += _text_pieces(text[max(token.start, start) : min(token.end, end)], breaks)
         else:
-            pieces.append(Code(token.kind, (token.start, token.end), token.name))
+            pieces.append(Code("break" if token.name == "br" else token.kind, (token.start, token.end), token.name))
     source = coded(pieces)
     if source.has_words():
         yield Spot(Unit(source.text), start, end, partial(refolded, source, breaks, _escaper(raw)))

@@ -9,16 +9,20 @@ from typing import Literal, NamedTuple
 
 from sobita.formats.documents.splice import Cut
 
-TAG = re.compile(r"(</?g\d+>|<x\d+/>)")
+TAG = re.compile(r'(</?g\d+>|<x\d+/>|<br id="\d+"/>)')
+_SPELLINGS = {"g": "<g{}>", "x": "<x{}/>", "b": '<br id="{}"/>'}
 
 Raw = str | tuple[int, int] | list[str | tuple[int, int]]
 """A code as the file has it: the markup itself, its range in the document, or a series of these."""
 
 
 class Code(NamedTuple):
-    """An `open` and a `close` with one name make a pair; one that has no partner stands alone."""
+    """An `open` and a `close` with one name make a pair; one that has no partner stands alone.
 
-    kind: Literal["open", "close", "alone"]
+    A `break` is a line break or tab. It is spelled as HTML's, so the translator knows that no sentence runs through it.
+    """
+
+    kind: Literal["open", "close", "alone", "break"]
     raw: Raw
     name: Hashable = None
     firm: bool = False
@@ -91,7 +95,7 @@ def coded(pieces: Iterable[Piece], like: Coded | None = None) -> Coded:
 
     def add(code: Piece, letter: str) -> str:
         namesakes = known.get((letter, _identity(code)))
-        tag = namesakes.pop() if namesakes else f"<{letter}{next(numbers)}{'/' * (letter == 'x')}>"
+        tag = namesakes.pop() if namesakes else _SPELLINGS[letter].format(next(numbers))
         codes[tag] = code
         return tag
 
@@ -105,7 +109,7 @@ def coded(pieces: Iterable[Piece], like: Coded | None = None) -> Coded:
             parts.append(add(piece, "g"))
             closers[partners[index]] = "</" + parts[-1][1:]
         else:
-            parts.append(add(piece, "x"))
+            parts.append(add(piece, "b" if piece.kind == "break" else "x"))
     return Coded("".join(parts), codes)
 
 
@@ -117,13 +121,13 @@ def wrapped(text: str, line_count: int) -> str:
     text = re.sub(r"[\r\n]+", " ", text).strip(" ")
     if line_count == 1:
         return text
-    words = re.split(" +", text)
+    words = re.split(r" +(?!id=\"\d+\"/>)", text)
     widths = [len(TAG.sub("", word)) + 1 for word in words]
     share = sum(widths) / line_count
     parts, done, breaks = [words[0]], widths[0], 0
     for word, width in zip(words[1:], widths[1:], strict=True):
         due = breaks + 1 < line_count and done + width / 2 > share * (breaks + 1)
-        breaking = due and TAG.sub("", word)[:1].isalpha() and not word.startswith(("</", "<x"))
+        breaking = due and TAG.sub("", word)[:1].isalpha() and not word.startswith(("</", "<x", "<br "))
         parts += ["\n" if breaking else " ", word]
         breaks += breaking
         done += width

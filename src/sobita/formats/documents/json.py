@@ -13,7 +13,10 @@ from sobita.formats.documents.inline import Code, Coded, coded, marked
 from sobita.formats.documents.splice import Cut, Edit, Entry, indentation
 from sobita.formats.limits import MAX_NESTING
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]+')
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s,:\[\]{{}}"]+')
+_COMMENT = r"//[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+_LENIENCE = re.compile(rf"({_STRING})|{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[\]}}])")
 _PLURAL = re.compile(r"(.*_|)(zero|one|two|few|many|other)", re.DOTALL)
 _LINK = re.compile(r"\$t\([^()]*\)|\$[A-Za-z_]\w*\$|@(?:\.\w+)?:(?:\([\w.-]+\)|[\w-]+(?:\.[\w-]+)*)")
 _UNICODE_ESCAPE = re.compile(r"\\u(?!00[0-7])")
@@ -60,7 +63,7 @@ class Json(Document):
             if not form or form[2] != "other":
                 continue
             value = self.text[node.start : node.end]
-            colon = self.text[self.text.rindex('"', node.member, node.start) + 1 : node.start]
+            colon = ": " if self.text[node.start - 1] == " " else ":"
             for category in plurals.missing_categories(language, ()):
                 if form[1] + category not in parent.children:
                     key = json.dumps(form[1] + category, ensure_ascii=self._ascii_only)
@@ -86,15 +89,17 @@ class Json(Document):
 
     def _tree(self) -> _Node:
         """The standard parser checks the text, and a scan of its tokens then says where each value stands."""
+        # Comments and trailing commas, which browser extensions and editors allow, are blanked for both.
+        strict = _LENIENCE.sub(lambda match: match[1] or " " * len(match[0]), self.text)
         try:
-            json.loads(self.text, parse_int=str)
+            json.loads(strict, parse_int=str)
         except json.JSONDecodeError as error:
             raise InputError(f"{self.place(error.pos)}: malformed JSON: {error.msg}") from error
         except RecursionError:
             pass  # the scan finds the line
         holder = _Node(0, 0, 0)
         stack, key = [holder], None
-        for token in _TOKEN.finditer(self.text):
+        for token in _TOKEN.finditer(strict):
             parent, first = stack[-1], token[0][0]
             if first in "]}":
                 stack.pop().end = token.end()

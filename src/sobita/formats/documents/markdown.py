@@ -100,7 +100,7 @@ class Markdown(Document):
             def line_end(match: re.Match[str]) -> Piece:
                 whole = raw[first + match.start() : first + match.end()]
                 if whole.startswith("  "):
-                    return Code("alone", whole)
+                    return Code("break", whole)
                 breaks.append(whole)
                 return " "
 
@@ -168,10 +168,12 @@ def _token_codes(tokens: "list[Token]", raw: str, shift: int) -> Iterator[_Span]
                 verbatim = None
             elif not verbatim and not closing and (name in html.VERBATIM or 'translate="no"' in token.content):
                 verbatim = name, start
+            elif name == "br":
+                yield start, end, Code("break", raw[start:end])
             else:
                 yield start, end, Code("close" if closing else "open", raw[start:end], name)
         elif token.type != "text":
-            yield start, end, Code("alone", raw[start:end])
+            yield start, end, Code("break" if token.type == "hardbreak" else "alone", raw[start:end])
 
 
 @cache

@@ -111,10 +111,12 @@ class Po(Document):
     def adaptation(self, language: str) -> Iterator[Edit]:
         wanted = {}
         named = self._settings.get("language", "")
-        if not languages.serves(named, language) and (named or not any(unit.target for unit in self.units)):
+        if not languages.serves(named, language) and not any(unit.target for unit in self.units):
             wanted["Language"] = _locale_name(language)
         has_plurals = any("msgid_plural" in message.fields for message in self._live)
-        if (named and wanted) or (not self._samples and (has_plurals or wanted)):
+        # Templates often carry the rule for English. Any other was put there for the target, as Django does.
+        foreign = named or self._samples in ((), plurals.form_samples(*plurals.gettext_rule("en")))
+        if (wanted and foreign) or (has_plurals and not self._samples):
             wanted["Plural-Forms"] = "nplurals={}; plural={};".format(*plurals.gettext_rule(language))
         if wanted and not self.declared_encoding():
             wanted["Content-Type"] = f"text/plain; charset={self.encoding.upper()}"

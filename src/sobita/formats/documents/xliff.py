@@ -1,5 +1,6 @@
 """XLIFF 1.1, 1.2 and 2.x, with the dialects of Trados Studio and memoQ."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from sobita.formats.xml import XML_LANG, Element, local_name
 from sobita.text import languages
 
 _OPENING = ("bpt", "bx", "sc", "sm")
+_LINE_BREAK = re.compile(r"""[tT]ype=["'](?:xlf:)?lb["']|>&lt;br ?/?(?:>|&gt;)<""")
 _CLOSING = ("ept", "ex", "ec", "em")
 
 
@@ -157,11 +159,20 @@ class Xliff(XmlDocument):
 
     def _segments_1(self, unit: Element) -> Iterator[_Segment]:
         source, target = self._child(unit, "source"), self._child(unit, "target")
-        sources, targets = self._marked(self._child(unit, "seg-source")), self._marked(target)
+        sources, targets = self._marked(self._child(unit, "seg-source")), self._target_marks(unit)
         if sources and (targets or target is None or not "".join(target.itertext()).strip()):
             yield from (_Segment(unit, mark, targets.get(mid), mid) for mid, mark in sources.items())
         elif source is not None:
             yield _Segment(unit, source, target)
+
+    def _target_marks(self, unit: Element) -> dict[str, Element]:
+        """Trados can put an empty segment's code outside it. Such a target is made anew, or the code would double."""
+        segmented, target = self._child(unit, "seg-source"), self._child(unit, "target")
+        if segmented is None or target is None:
+            return {}
+        outside = "count(.//*[not(ancestor-or-self::*[@mtype='seg'])])"
+        misplaced = not "".join(target.itertext()).strip() and target.xpath(outside) != segmented.xpath(outside)
+        return {} if misplaced else self._marked(target)
 
     def _marked(self, element: Element | None) -> dict[str, Element]:
         marks = () if element is None else element.iterfind(f".//{self._namespace}mrk[@mtype='seg']")
@@ -191,6 +202,8 @@ class Xliff(XmlDocument):
             if name == "em" and identity:
                 scope.pop(identity, None)
             yield Code("close", (span.start, span.end), (_CLOSING.index(name), identity))
+        elif _LINE_BREAK.search(self.text, span.start, span.end):
+            yield Code("break", (span.start, span.end), (name, identity))
         else:
             yield self.whole(element, (name, identity))
 
@@ -201,7 +214,7 @@ class Xliff(XmlDocument):
         if segments[0][0].mid is not None:
             source = self._child(holder, "seg-source")
             blanks = [self._blanked(segment.source) for segment, unit in segments if not unit.locked]
-            if self._marked(target):
+            if self._target_marks(holder):
                 lacking = (segment.source for segment, unit in segments if segment.target is None and not unit.locked)
                 end = self.spans[target].inner_end
                 return Edit(end, end, "".join(" " + self.copy(mark, [self._blanked(mark)]) for mark in lacking))
