@@ -25,12 +25,14 @@ class Docx(Document):
         self._parts: dict[str, Part] = {}
         with open_zip(self.data, self.name) as archive:
             names = {name.lower(): name for name in archive.namelist()}
-            types = xml.parse(archive.read(names[_CONTENT_TYPES]), self.name) if _CONTENT_TYPES in names else ()
+            types = (
+                xml.parse(self._unpacked(archive, names[_CONTENT_TYPES]), self.name) if _CONTENT_TYPES in names else ()
+            )
             listed = [part.get("PartName", "") for part in types if _TEXT_PART.fullmatch(part.get("ContentType", ""))]
             for wanted in ("word/document.xml", *listed):
                 name = names.get(wanted.lstrip("/").lower())
                 if name and name not in self._parts:
-                    self._parts[name] = Part(archive.read(name), f"{self.name}: {name}")
+                    self._parts[name] = Part(self._unpacked(archive, name), f"{self.name}: {name}")
         if not self._parts:
             raise InputError(f"{self.name} is not a Word document")
         return (spot for part in self._parts.values() for spot in part.spots)
@@ -47,5 +49,11 @@ class Docx(Document):
         output = io.BytesIO()
         with open_zip(self.data, self.name) as archive, zipfile.ZipFile(output, "w") as copy:
             for member in archive.infolist():
-                copy.writestr(member, written.get(member.filename) or archive.read(member))
+                copy.writestr(member, written.get(member.filename) or self._unpacked(archive, member.filename))
         return output.getvalue()
+
+    def _unpacked(self, archive: zipfile.ZipFile, name: str) -> bytes:
+        try:
+            return archive.read(name)
+        except (ValueError, RuntimeError) as error:  # a bad offset, a password or an unknown compression
+            raise zipfile.BadZipFile(error) from error
