@@ -1,5 +1,6 @@
 """Memories and glossaries in SQLite: the only truth, from which every index and cache can be rebuilt."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
@@ -7,10 +8,11 @@ from sobita.core.paths import data_folder
 from sobita.store.catalogue import Catalogue, Kind, Title
 from sobita.store.database import Database
 from sobita.store.glossary import Glossary
+from sobita.store.keys import Key, Keys
 from sobita.store.memory import Memory, refresh_shapes
 from sobita.store.report import ImportReport
 
-__all__ = ["Catalogue", "Glossary", "ImportReport", "Memory", "Store", "Title"]
+__all__ = ["Catalogue", "Glossary", "ImportReport", "Key", "Memory", "Store", "Title"]
 
 
 class Store:
@@ -32,11 +34,17 @@ class Store:
     def glossary(self, name: str | int, source: str, target: str, *, create: bool = False) -> Glossary:
         return self.glossaries.open(name, source, target, create=create)
 
-    def catalogue(self, kind: type[Kind]) -> Catalogue[Kind]:
-        return Catalogue(self._database, kind)
+    def catalogue(self, kind: type[Kind], key: Key | None = None) -> Catalogue[Kind]:
+        """All memories or glossaries, or those that an API key may use."""
+        return Catalogue(self._database, kind, None if key is None or key.unlimited else key.id)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """All of this thread's changes in the block are stored, or none is. Other writers wait meanwhile."""
+        return self._database.writing()
 
     def _attach(self, database: Database) -> None:
         refresh_shapes(database)
         self._database = database
         self.memories = self.catalogue(Memory)
         self.glossaries = self.catalogue(Glossary)
+        self.keys = Keys(database)

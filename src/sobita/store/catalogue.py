@@ -30,9 +30,14 @@ class Title(NamedTuple):
 
 
 class Catalogue(Generic[Kind]):
-    """Wherever a method takes `which`, that is a name or a title's id."""
+    """Wherever a method takes `which`, that is a name or a title's id.
 
-    def __init__(self, database: Database, collection: type[Kind]) -> None:
+    With the id of an API `key`, only the titles granted to that key exist, and those made here are granted to it.
+    """
+
+    def __init__(self, database: Database, collection: type[Kind], key: int | None = None) -> None:
+        self._key = key
+        self._granted = "true" if key is None else f"titles.id IN (SELECT title FROM grants WHERE key = {key:d})"
         self._database = database
         self._collection: type[Kind] = collection
         self.kind = collection.kind
@@ -42,6 +47,10 @@ class Catalogue(Generic[Kind]):
 
     def __contains__(self, which: str | int) -> bool:
         return bool(self._lookup(which))
+
+    def is_taken(self, name: str) -> bool:
+        """Whether a title has this name, even one that the key may not use."""
+        return name in Catalogue(self._database, self._collection)
 
     def title(self, which: str | int) -> Title:
         if found := self._lookup(which):
@@ -59,6 +68,8 @@ class Catalogue(Generic[Kind]):
                 "INSERT INTO titles (kind, name, description, created) VALUES (?, ?, ?, ?)",
                 (self.kind, name, description, datetime.now(UTC).isoformat(timespec="milliseconds")),
             )
+            if self._key is not None:
+                self._database.run("INSERT INTO grants VALUES (?, last_insert_rowid())", (self._key,))
             return self.title(name)
 
     def update(self, which: str | int, *, name: str | None = None, description: str | None = None) -> Title:
@@ -79,13 +90,12 @@ class Catalogue(Generic[Kind]):
             title = self.title(which)
             for collection in self.collections(title.id):
                 collection.delete()
+            self._database.run("DELETE FROM grants WHERE title = ?", (title.id,))
             self._database.run("DELETE FROM titles WHERE id = ?", (title.id,))
 
     def collections(self, which: str | int) -> list[Kind]:
         """A title's memory or glossary for each of its language pairs."""
-        title = self.title(which)
-        rows = self._database.run("SELECT id, source, target, uid FROM collections WHERE title = ?", (title.id,))
-        return [self._collection(self._database, key, title.name, *rest) for key, *rest in rows]
+        return self._collections("title = ?", self.title(which).id)
 
     def open(self, which: str | int, source: str, target: str, *, create: bool = False) -> Kind:
         """The collection for these languages, or else the one that serves them, as en-US does en."""
@@ -97,6 +107,19 @@ class Catalogue(Generic[Kind]):
                 return self._serving(which, source, target) or self._start(which, source, target)
         held = _languages(self.collections(which)) or "nothing yet"
         raise NotFoundError(f"the {self.kind} {which!r} has no {source} to {target}; it has {held}")
+
+    def serving(self, source: str, target: str, names: Iterable[str] | None = None) -> list[Kind]:
+        """The collections for these languages: of those `names` that have one, or of all titles, newest first.
+
+        A title whose language pairs leave a doubt is left out.
+        """
+        held: dict[str, list[Kind]] = {}
+        for collection in self._collections("true ORDER BY titles.id DESC"):
+            held.setdefault(collection.name, []).append(collection)
+        fitting = (
+            _fitting(held.get(name, []), source, target) for name in (held if names is None else dict.fromkeys(names))
+        )
+        return [found[0] for found in fitting if len(found) == 1]
 
     def pick(self, which: str | int, source: str | None = None, target: str | None = None) -> Kind:
         """Like `open`, but a language may be left out where the title's language pairs leave no doubt."""
@@ -141,9 +164,7 @@ class Catalogue(Generic[Kind]):
     def _serving(self, which: str | int, source: str, target: str) -> Kind | None:
         if which not in self:
             return None
-        fitting = [c for c in self.collections(which) if serves(c.source, source) and serves(c.target, target)]
-        fitting = [c for c in fitting if c.target == target] or fitting
-        fitting = [c for c in fitting if c.source == source] or fitting
+        fitting = _fitting(self.collections(which), source, target)
         if len(fitting) > 1:
             raise InputError(f"the {self.kind} {which!r} has {_languages(fitting)}; give the languages of one of them")
         return fitting[0] if fitting else None
@@ -160,13 +181,24 @@ class Catalogue(Generic[Kind]):
         return self._titles("name = ?" if isinstance(which, str) else "id = ?", which)
 
     def _titles(self, condition: str, *values: Any) -> list[Title]:
-        sql = f"SELECT id, name, description, created FROM titles WHERE kind = ? AND {condition}"
+        sql = f"SELECT id, name, description, created FROM titles WHERE kind = ? AND {self._granted} AND {condition}"
         rows = self._database.run(sql, (self.kind, *values))
         return [Title(id, name, about, datetime.fromisoformat(created)) for id, name, about, created in rows]
 
+    def _collections(self, condition: str, *values: Any) -> list[Kind]:
+        sql = f"""SELECT collections.id, name, source, target, uid FROM collections JOIN titles ON titles.id = title
+            WHERE kind = ? AND {self._granted} AND {condition}"""
+        return [self._collection(self._database, *row) for row in self._database.run(sql, (self.kind, *values))]
+
     def _check_free(self, name: str) -> None:
-        if name in self:
+        if self.is_taken(name):
             raise InputError(f"there is already a {self.kind} {name!r}")
+
+
+def _fitting(collections: list[Kind], source: str, target: str) -> list[Kind]:
+    fitting = [c for c in collections if serves(c.source, source) and serves(c.target, target)]
+    fitting = [c for c in fitting if c.target == target] or fitting
+    return [c for c in fitting if c.source == source] or fitting
 
 
 def _languages(collections: list[Kind]) -> str:

@@ -45,6 +45,16 @@ CREATE TABLE terms (
     PRIMARY KEY (collection, id)
 ) WITHOUT ROWID;
 CREATE UNIQUE INDEX terms_by_text ON terms (collection, source_hash, rest_hash);
+CREATE TABLE tuids (
+    collection INTEGER NOT NULL, tuid TEXT NOT NULL, source_hash BLOB NOT NULL, rest_hash BLOB NOT NULL,
+    PRIMARY KEY (collection, tuid, source_hash, rest_hash)
+) WITHOUT ROWID;
+CREATE INDEX tuids_by_text ON tuids (collection, source_hash, rest_hash);
+CREATE TABLE keys (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, writes INTEGER NOT NULL,
+    unlimited INTEGER NOT NULL, created TEXT NOT NULL, hash BLOB NOT NULL UNIQUE
+);
+CREATE TABLE grants (key INTEGER NOT NULL, title INTEGER NOT NULL, PRIMARY KEY (key, title)) WITHOUT ROWID;
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION}
 """

@@ -1,0 +1,100 @@
+"""A service on a free loopback port, with a stand-in for the model."""
+
+import re
+import threading
+import time
+from contextlib import contextmanager
+from difflib import SequenceMatcher
+
+from sobita.core.engine import Link, Rendering
+from sobita.core.records import AppliedTerm, Match, Translation
+from sobita.server import running
+from sobita.server.app import create_app
+from sobita.server.models import Models
+from sobita.server.service import Service
+from sobita.store import Store
+from sobita.text.checks import problems
+from sobita.text.segment import Segment
+
+WORDS = {"open": "öffne", "the": "den", "folder": "Ordner", "file": "Datei", "red": "rote", "and": "&", "test": "Test"}
+
+
+class FakeModel:
+    nbytes = 100
+
+    def __init__(self, name):
+        self.name = name
+
+    def pairs(self):
+        return [("en", "de"), ("en", "fr"), ("fr", "de")]
+
+    def serves(self, source, target):
+        return (source, target) in self.pairs()
+
+
+def similarity(first, second):
+    return SequenceMatcher(None, first.lower().split(), second.lower().split()).ratio()
+
+
+class FakeTranslator:
+    """Translates word by word, gives stored translations as they are, and obeys one-word terms."""
+
+    def __init__(self, source, target, *, model, memory, glossary):
+        self.source, self.target = source, target
+        self.pairs = [(one.name, pair) for one in memory for pair in reversed(list(one))]
+        self.terms = {term.source: term.target for one in reversed(glossary) for term in one if term.rule != "forbid"}
+
+    def translate(self, texts, *, context=None):
+        return list(self.stream(zip(texts, context or [""] * len(texts), strict=True)))
+
+    def stream(self, segments):
+        return (self._one(*segment) for segment in segments)
+
+    def with_pairs(self, pairs, name):
+        self.pairs = [(name, pair) for pair in pairs] + self.pairs
+        return self
+
+    def affinity(self, texts):
+        return {
+            name: sum(max(similarity(t, p.source) for n, p in self.pairs if n == name) for t in texts) / len(texts)
+            for name in {name for name, _ in self.pairs}
+        }
+
+    def alignment(self, text):
+        done = self._one(text, "")
+        words = zip(re.finditer(r"\S+", done.text), re.finditer(r"\S+", text), strict=False)
+        return done, tuple(Link(*output.span(), *source.span(), 1.0) for output, source in words)
+
+    def _one(self, text, context):
+        ranked = sorted(self.pairs, key=lambda found: found[1].context != context)
+        matches = [Match(pair.source, pair.target, similarity(text, pair.source), name) for name, pair in ranked]
+        matches = tuple(match for match in matches if match.similarity >= 0.5)
+        if exact := [match for match in matches if match.source == text]:
+            return Translation(exact[0].target, "exact", (exact[0],))
+        segment, words = Segment(text, self.source, self.target), WORDS | self.terms
+        rendered = [re.sub(r"\w+", lambda word: words.get(word[0].lower(), word[0]), s) for s in segment.sentences]
+        output = segment.restore([Rendering(sentence) for sentence in rendered])
+        terms = tuple(AppliedTerm(*term) for term in self.terms.items() if term[0] in text)
+        return Translation(output, "adapted" if matches else "model", matches, terms, tuple(problems(text, output)))
+
+
+def fake_service(make_translator=FakeTranslator, **settings):
+    models = Models(FakeModel, lambda source, target: f"{source}-{target}", 1000)
+    models.offer_model("fake")
+    return Service(Store(), models, make_translator, **settings)
+
+
+@contextmanager
+def serving(service, hosts=()):
+    """Yield the URL of the running service."""
+    server = running.make_server(create_app(service, hosts))
+    with running.listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            while thread.is_alive() and not server.started:
+                time.sleep(0.002)
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
