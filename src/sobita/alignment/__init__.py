@@ -1,0 +1,3 @@
+"""Word alignment. `aligner.align` is the entrance; importing it loads numba."""
+
+METHODS = ("agreement", "grow-diag-final-and", "intersection")

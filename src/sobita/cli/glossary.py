@@ -2,6 +2,7 @@
 
 import click
 
+from sobita.cli import extract
 from sobita.cli.stored import language_options, name_argument, shared_commands, to_add_to
 from sobita.core.records import Term
 
@@ -9,6 +10,9 @@ from sobita.core.records import Term
 @click.group("glossary", commands=shared_commands("glossary", ("tbx", "tsv", "csv")))
 def command() -> None:
     """Import, edit and export glossaries."""
+
+
+command.add_command(extract.command)
 
 
 @command.command()

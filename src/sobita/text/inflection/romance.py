@@ -46,7 +46,9 @@ class Romance(Grammar):
     def _plural(self, word: str) -> str:
         if word.istitle() and word not in self.dictionary:
             return upper_first(self._plural(word.lower())) if word != word.lower() else word
-        if word.count("-") == 1 and len(self.dictionary.own_forms(word)) < 2:
+        if word.count("-") == 1:
+            if counted := [form for form in self.dictionary.own_forms(word) if form.endswith(("s", "x"))]:
+                return counted[0]
             first, second = word.split("-")
             if self.dictionary.own_forms(first) and len(first) > 2:
                 return f"{self._plural(first)}-{self._plural(second)}"
