@@ -157,6 +157,15 @@ def test_a_verb_is_found_when_it_falls_in_two():
     glossary = lookup(("apply", "anwenden"))
     assert not glossary.check("Apply it", "Wenden Sie es an")[1]
     assert glossary.check("Apply it", "Wenden Sie es")[1]
+    assert not lookup(("add", "Hinzufügen")).check("Adds pixels", "Fügt Pixel hinzu")[1]
+
+
+@pytest.mark.parametrize(
+    ("verb", "participle"),
+    [("aktivieren", "aktiviertem"), ("einrichten", "eingerichteten"), ("schließen", "geschlossene")],
+)
+def test_participles_decline(verb, participle):
+    assert participle in forms("close", verb, "the closed file")
 
 
 def test_check_counts_once_per_occurrence():

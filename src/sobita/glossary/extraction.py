@@ -90,7 +90,8 @@ def extract(
         for translation, spellings in seen.items():
             # What went with that very wording, so that "teeth" is not given as "Zahn".
             fitting = [pair for pair in spellings if fold(pair[0]) == fold(written)] or spellings
-            text = right.spelling(Counter(text for _, text in fitting), translation)
+            texts = Counter(text for _, text in fitting)
+            text = right.spelling(texts, translation) if fold(written) == term else texts.most_common(1)[0][0]
             group.append(Proposal(written, text, counts[translation], scores[translation], len(scores) > 1))
         groups.append(group)
     groups.sort(key=lambda group: (-group[0].score, group[0].source))

@@ -74,9 +74,10 @@ class German(Grammar):
     def detached(self, word: str) -> tuple[set[str], str] | None:
         verb = word.lower()
         forms = self._conjugations(verb)
-        for cut in range(2, len(verb) - 3):
-            if f"{verb[:cut]}zu{verb[cut:]}" in forms:
-                return {fold(form[cut:]) for form in forms}, fold(verb[:cut])
+        for cut in range(len(verb) - 4, 1, -1):  # the longest particle: "hinzu", not "hin"
+            particle, rest = verb[:cut], verb[cut:]
+            if particle + "zu" + rest in forms:
+                return {*(fold(form[cut:]) for form in forms), *map(fold, self._conjugations(rest))}, fold(particle)
         return None
 
     def relatives(self, word: str) -> list[str]:
@@ -85,6 +86,7 @@ class German(Grammar):
             singular, plural = self._noun_forms(word)
             forms += singular + plural
         else:
+            forms += self._conjugations(word) or [word + ending for ending in _ENDINGS if len(word) > 4]
             forms += self._adjective_forms(word)
         if self._is_adjective(word) and (match := _ADJECTIVE.fullmatch(word)):
             forms += [match[1] + ending for ending in _ENDINGS]
@@ -113,8 +115,14 @@ class German(Grammar):
             return []
         # Forms such as "speichern" or "suche" are listed under only one of the words that share them.
         stem = word.removesuffix("n").removesuffix("e")
-        shared = [form for form in (stem + "e", stem + "t") if form in self.dictionary]
-        return list(dict.fromkeys(form for form in (*forms, *shared) if form.islower()))
+        shared = [stem + "e", stem + "t", "ge" + stem + "t"]
+        shared += ["ge" + form + "en" for form in forms if form + "en" in forms and not form.endswith("t")]
+        listed = [form for form in (*forms, *filter(self.dictionary.__contains__, shared)) if form.islower()]
+        # The past participle declines like an adjective: "gespeicherte Änderungen".
+        participles = [form for form in listed if form.count("ge") > word.count("ge") and form.endswith(("t", "en"))]
+        participle = min(participles, key=len, default=stem + "t" if stem + "t" in listed else stem + "et")
+        declined = [participle + ending for ending in _ENDINGS if participle in listed]
+        return list(dict.fromkeys(listed + declined))
 
     def _is_adjective(self, word: str) -> bool:
         """Whether the word, in front of a noun, is an adjective with an ending."""
