@@ -6,7 +6,6 @@ import signal
 import sys
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -17,8 +16,6 @@ from sobita.core.errors import InputError
 if TYPE_CHECKING:
     from sobita.server.models import Models
     from sobita.store import Store
-
-_PAIRS_SHOWN = 12
 
 
 @click.command("serve")
@@ -80,10 +77,8 @@ def command(
         if names or pairs:
             service.warm_up()
         app = create_app(service, hosts)
-        shown = ", ".join(":".join(pair) for pair in models.pairs[:_PAIRS_SHOWN])
-        more = ", ..." * (len(models.pairs) > _PAIRS_SHOWN)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        click.echo(f"Serving {shown}{more} at {address}" + " (API key needed)" * service.needs_key, err=True)
+        click.echo(f"Serving {models} at {address}" + " (API key needed)" * service.needs_key, err=True)
         if log:
             click.echo(f"Keeping the texts of all requests in {log.path}", err=True)
         # uvicorn raises the signal again once it has shut down.
@@ -102,18 +97,13 @@ def _offer(models: Models, names: tuple[str, ...], pairs: tuple[str, ...], store
         if not colon:
             raise click.BadParameter(f"{given!r} is not like en:de or en:de=MODEL", param_hint="--pair")
         if name:
-            models.offer(source, target, _one_spelling(name))
+            models.offer(source, target, name)
         else:
             wanted.append((normal(source), normal(target)))
     for name in names:
-        models.offer_model(_one_spelling(name), wanted)
+        models.offer_model(name, wanted)
     if not names and not pairs:
         stored = (memory for title in store.memories.titles() for memory in store.memories.collections(title.id))
         wanted = [(memory.source, memory.target) for memory in stored] or [("en", "de")]
     for pair in wanted:
         models.offer(*pair)
-
-
-def _one_spelling(name: str) -> str:
-    """Two paths to one folder are one model."""
-    return str(Path(name).resolve()) if Path(name).is_dir() else name

@@ -38,6 +38,7 @@ def create_app(service: Service, hosts: Collection[str] = ()) -> FastAPI:
         docs_url=None,  # these pages load scripts from other hosts
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # traces would hold URLs, and those hold text
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
         exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},

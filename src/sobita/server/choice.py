@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from sobita.store import Memory
-
-CORRECTIONS = "corrections"
-"""The memory that learns when none is named."""
+from sobita.store.catalogue import CORRECTIONS
 
 _SAMPLE_TEXTS = 32
 _SAMPLE_CHARACTERS = 2000
@@ -15,11 +13,16 @@ _SHARE_OF_BEST = 0.8
 Affinity = Callable[[list[Memory], list[str]], dict[str, float]]
 
 
-def rank(memories: list[Memory], texts: Sequence[str], affinity: Affinity) -> list[tuple[Memory, float]]:
-    """The memories with their similarity to an even sample of the texts, nearest first."""
+def sample(texts: Sequence[str]) -> list[str]:
+    """Enough of the texts to tell their domain, from beginning to end."""
     texts = [text for text in texts if text.strip()]
-    sample = [text[:_SAMPLE_CHARACTERS] for text in texts[:: len(texts) // _SAMPLE_TEXTS + 1]]
-    scores = affinity(memories, sample) if memories and sample else {}
+    return [text[:_SAMPLE_CHARACTERS] for text in texts[:: len(texts) // (_SAMPLE_TEXTS + 1) + 1]]
+
+
+def rank(memories: list[Memory], texts: Sequence[str], affinity: Affinity) -> list[tuple[Memory, float]]:
+    """The memories with their similarity to the texts, nearest first."""
+    texts = sample(texts)
+    scores = affinity(memories, texts) if memories and texts else {}
     return sorted(((memory, scores.get(memory.name, 0.0)) for memory in memories), key=lambda found: -found[1])
 
 

@@ -52,9 +52,10 @@ def start_translation(
     glossaries: Names = None,
     options: bulk.Options | None = None,
 ) -> Job:
-    """A language left out is taken from the file."""
+    """A language left out is taken from the file, or the source guessed from its text."""
     name = upload.base_name
-    format_of(name, options.format if options else None)
+    options = options or bulk.Options()
+    format_of(name, options.format)
     if source and target:
         caller.prepare([], source, target, memories, glossaries)  # what is wrong with these is told at once
     if upload.content.seek(0, os.SEEK_END) > MAX_FILE_BYTES:
@@ -66,7 +67,8 @@ def start_translation(
 
     def work(job: Job) -> None:
         copy.seek(0)
-        document = bulk.Job(copy.read(), name, source, target, options)
+        data = copy.read()
+        document = bulk.Job(data, name, source or _guess_source(caller, data, name, target, options), target, options)
         job.total = document.total
         choosing = _Choosing(
             caller, job, lambda texts: caller.prepare(texts, document.source, document.target, memories, glossaries)
@@ -77,6 +79,16 @@ def start_translation(
         job.save([result.data])
 
     return caller.service.jobs.start(job, work)
+
+
+def _guess_source(caller: Caller, data: bytes, name: str, target: str | None, options: bulk.Options) -> str | None:
+    """None for the formats that name their languages. A web page's `lang` is too often its template's."""
+    kind = format_of(name, options.format)
+    if kind.bilingual:
+        return None
+    if not target:
+        raise InputError(f"{name} does not name its target language, so the request must")
+    return caller.detect_source([unit.source for unit in kind(data, name, options.encoding).units], target)[0]
 
 
 @dataclass

@@ -32,6 +32,10 @@ _HEADERS = [
 _NEVER_BUSY = ("/api/health", "/api/metrics")
 
 
+class _ForeignError(ForbiddenError):
+    pass
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -90,7 +94,10 @@ class Guard:
         except Exception as error:
             if status:
                 raise
-            await refusal(scope, error)(scope, receive, reply)
+            response = refusal(scope, error)
+            if isinstance(error, _ForeignError):  # also in the dialect whose errors are HTTP successes
+                response.status_code = 403
+            await response(scope, receive, reply)
         finally:
             self._open -= 1
             self._service.metrics.requests.labels(protocol.name, status).inc()
@@ -101,7 +108,7 @@ class Guard:
         host = headers.get("host", "").lower()
         name = _address(f"//{host}")[0]
         if self._hosts is not None and not is_loopback(name) and name not in self._hosts:
-            raise ForbiddenError("the service does not answer to this host name; see `sobita serve --allow-host`")
+            raise _ForeignError("the service does not answer to this host name; see `sobita serve --allow-host`")
         if scope["path"] == "/" and scope["method"] in ("GET", "HEAD") and "origin" not in headers:
             return  # anyone may link to the page
         foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
@@ -110,7 +117,7 @@ class Guard:
             # A proxy may put its own address for us into Host.
             foreign = foreign or not name or (address != host and name not in (self._hosts or ()))
         if foreign:
-            raise ForbiddenError("requests from other sites' pages are refused")
+            raise _ForeignError("requests from other sites' pages are refused")
 
     def _limited(self, scope: Scope, headers: Headers, receive: Receive) -> Receive:
         if len(scope["query_string"]) > limits.MAX_URL_BYTES:

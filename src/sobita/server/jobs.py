@@ -1,5 +1,6 @@
 """Work that outlasts a request: translating a file, an import or an export."""
 
+import asyncio
 import secrets
 import tempfile
 import threading
@@ -8,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import IO, Literal
+
+from fastapi import HTTPException
 
 from sobita.core.errors import NotFoundError
 from sobita.core.records import Translation
@@ -61,6 +64,12 @@ class Job:
         if self.cancelled:
             raise _Cancelled
         self.done += count
+
+    async def wait(self) -> None:
+        """Until the job has ended. If it failed, so does the request that waits."""
+        await asyncio.wrap_future(self.ended)
+        if self.failure:
+            raise HTTPException(*self.failure)
 
     def save(self, pieces: Iterable[bytes]) -> None:
         self._result = tempfile.TemporaryFile()  # noqa: SIM115

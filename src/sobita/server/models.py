@@ -31,6 +31,10 @@ class Models:
         self._loading: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._lock = threading.Lock()
 
+    def __str__(self) -> str:
+        listed = ", ".join(" to ".join(pair) for pair in self.pairs[:_PAIRS_IN_A_MESSAGE])
+        return listed + ", ..." * (len(self._names) > _PAIRS_IN_A_MESSAGE)
+
     @property
     def pairs(self) -> list[LanguagePair]:
         return list(self._names)
@@ -73,9 +77,7 @@ class Models:
     def check(self, source: str, target: str) -> LanguagePair:
         if pair := self.find(source, target):
             return pair
-        listed = ", ".join(" to ".join(pair) for pair in self.pairs[:_PAIRS_IN_A_MESSAGE])
-        more = ", ..." * (len(self._names) > _PAIRS_IN_A_MESSAGE)
-        raise InputError(f"this service does not translate {source} to {target}; it has {listed}{more}")
+        raise InputError(f"this service does not translate {source} to {target}; it has {self}")
 
     def get(self, source: str, target: str) -> Any:
         pair = self.check(source, target)

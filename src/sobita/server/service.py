@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from sobita.core.errors import InputError, LimitError
 from sobita.core.records import Pair, Translation
@@ -15,12 +15,13 @@ from sobita.server.markup import Marked
 from sobita.server.metrics import Metrics
 from sobita.server.models import Models
 from sobita.store import Catalogue, Glossary, Key, Memory, Store
-from sobita.store.catalogue import Kind
+from sobita.store.catalogue import CORRECTIONS, Kind
 from sobita.store.requests import RequestLog
-from sobita.text.languages import base, normal
+from sobita.text.languages import normal
 
-Names = Sequence[str | int] | None
-"""Names or ids of memories or glossaries. None leaves the choice to the service."""
+Names = Sequence[str | Memory | Glossary] | None
+"""Memories or glossaries, by name or as the caller has opened them. None leaves the choice to the service."""
+_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -38,6 +39,8 @@ class Service:
     log: RequestLog | None = None
     jobs: Jobs = field(default_factory=Jobs)
     metrics: Metrics = field(default_factory=Metrics)
+    characters: Counter[int | None] = field(default_factory=Counter)
+    """How much each key has had translated since the start."""
 
     def __post_init__(self) -> None:
         self.metrics.open_jobs.set_function(self.jobs.count_open)
@@ -118,7 +121,7 @@ class Caller:
     ) -> Setup:
         """The translator for these texts. Where no glossary is named, those named like the memories apply."""
         target = normal(target)
-        source = normal(source) if source else self.detect_source(texts, target)
+        source = normal(source) if source else self.detect_source(texts, target)[0]
         self.service.models.check(source, target)
         if memories is None:
             opened = choice.choose(self.candidates(source, target), texts, self.affinity(source, target))
@@ -137,21 +140,22 @@ class Caller:
     def affinity(self, source: str, target: str) -> choice.Affinity:
         return lambda memories, texts: self._translator(source, target, memories, []).affinity(texts)
 
-    def detect_source(self, texts: Sequence[str], target: str) -> str:
-        sources = dict.fromkeys(
-            source for source, offered in self.service.models.pairs if base(offered) == base(target)
-        )
+    def detect_source(self, texts: Sequence[str], target: str) -> tuple[str, float]:
+        """The likeliest of the languages that are translated into `target`, with a confidence."""
+        models = self.service.models
+        sources = [source for source in dict.fromkeys(pair[0] for pair in models.pairs) if models.find(source, target)]
         if not sources:
-            self.service.models.check(self.service.models.pairs[0][0], target)
-        return detect(" ".join(texts), sources or [self.service.models.pairs[0][0]])[0]
+            raise InputError(f"this service does not translate into {target}; it has {models}")
+        return detect(" ".join(choice.sample(texts)), sources)
 
     def record(self, texts: Sequence[str], done: Sequence[Translation], setup: Setup) -> None:
         for origin, count in Counter(translation.origin for translation in done).items():
             self.service.metrics.segments.labels(origin).inc(count)
+        self.service.characters[self.id] += sum(map(len, texts))
         if self.service.log and texts:
             self.service.log.append(texts, setup.source, setup.target, self.name)
 
-    def learn(self, pair: Pair, source: str, target: str, memory: str | int | None = None) -> tuple[Memory, int]:
+    def learn(self, pair: Pair, source: str, target: str, memory: str | None = None) -> tuple[Memory, int]:
         """Store a correction in the place of other translations of its text. It is on disk when this returns."""
         catalogue = self.writing(Memory)
         with self.service.store.transaction():
@@ -162,19 +166,27 @@ class Caller:
 
     def _own_memory(self) -> str:
         catalogue = self.reading(Memory)
-        if self._key is None or self._key.unlimited or choice.CORRECTIONS in catalogue:
-            return choice.CORRECTIONS
+        if self._key is None or self._key.unlimited or CORRECTIONS in catalogue:
+            return CORRECTIONS
         titles = catalogue.titles()
-        if len(titles) != 1:
+        if len(titles) > 1:
             raise InputError("name the memory that is to learn this")
-        return titles[0].name
+        return titles[0].name if titles else self._key.name
 
-    def _open(self, kind: type[Kind], names: Sequence[str | int], source: str, target: str) -> list[Kind]:
+    @staticmethod
+    def few(named: Sequence[_Item]) -> Sequence[_Item]:
+        if len(named) > limits.MAX_NAMED:
+            raise LimitError(f"a request may name at most {limits.MAX_NAMED} memories, glossaries or languages")
+        return named
+
+    def _open(self, kind: type[Kind], named: Sequence[Any], source: str, target: str) -> list[Kind]:
         """What is named must exist, but may be empty so far."""
-        if len(names) > limits.MAX_NAMED:
-            raise LimitError(f"a request may name at most {limits.MAX_NAMED} memories and as many glossaries")
         catalogue = self.reading(kind)
-        return [catalogue.open(name, source, target) for name in dict.fromkeys(names) if catalogue.collections(name)]
+        return [
+            one if isinstance(one, kind) else catalogue.open(one, source, target)
+            for one in dict.fromkeys(self.few(named))
+            if isinstance(one, kind) or catalogue.collections(one)
+        ]
 
     def _translator(self, source: str, target: str, memories: list[Memory], glossaries: list[Glossary]) -> Any:
         model = self.service.models.get(source, target)

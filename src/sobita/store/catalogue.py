@@ -17,6 +17,9 @@ MAX_NAME_CHARACTERS = 500
 MAX_DESCRIPTION_CHARACTERS = 10_000
 _NAMES_IN_A_MESSAGE = 20
 
+CORRECTIONS = "corrections"
+"""The memory that learns when none is named. No limited key may take the name, or it would see what others teach."""
+
 Kind = TypeVar("Kind", Memory, Glossary)
 
 
@@ -45,12 +48,21 @@ class Catalogue(Generic[Kind]):
     def titles(self) -> list[Title]:
         return self._titles("true ORDER BY name")
 
+    def contents(self) -> list[tuple[Title, list[tuple[str, str, int]]]]:
+        """Every title with the source, target and size of each of its language pairs, as of one moment."""
+        with self._database.writing(lock=False):
+            return [(title, self.sizes(title.id)) for title in self.titles()]
+
+    def sizes(self, id: int) -> list[tuple[str, str, int]]:
+        return [(collection.source, collection.target, len(collection)) for collection in self.collections(id)]
+
     def __contains__(self, which: str | int) -> bool:
         return bool(self._lookup(which))
 
     def is_taken(self, name: str) -> bool:
         """Whether a title has this name, even one that the key may not use."""
-        return name in Catalogue(self._database, self._collection)
+        reserved = self._key is not None and name == CORRECTIONS
+        return reserved or name in Catalogue(self._database, self._collection)
 
     def title(self, which: str | int) -> Title:
         if found := self._lookup(which):

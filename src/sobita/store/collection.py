@@ -136,10 +136,29 @@ class Collection(ABC, Generic[Row]):
             self.publish(report)
         return report
 
+    def label(self, rows: Iterable[tuple[str, Row]]) -> None:
+        """Note a client's own id (TMX's `tuid`) for stored rows. It goes by their text, so it outlasts a renewal."""
+        with self._writing():
+            for tuid, row in rows:
+                self._database.run("REPLACE INTO tuids VALUES (?, ?, ?, ?)", (self._key, tuid, *self._values(row)[3:5]))
+
+    def remove_labelled(self, tuid: str) -> int:
+        """Remove the rows with this tuid, except those that another tuid stands for as well."""
+        with self._writing():
+            sql = "DELETE FROM tuids WHERE collection = ? AND tuid = ? RETURNING source_hash, rest_hash"
+            same = "source_hash = ?2 AND rest_hash = ?3"
+            unlabelled = f"{same} AND NOT EXISTS (SELECT 1 FROM tuids WHERE collection = ?1 AND {same})"
+            return self.remove(
+                id
+                for hashes in self._database.run(sql, (self._key, tuid))
+                for id, _ in self._select(unlabelled, *hashes, index="text")
+            )
+
     def delete(self) -> None:
         """Remove this language pair with its rows and caches."""
         with self._writing():
             self._remove_where("true")
+            self._database.run("DELETE FROM tuids WHERE collection = ?", (self._key,))
             self._database.run("DELETE FROM collections WHERE id = ?", (self._key,))
         shutil.rmtree(cache_folder() / "memories" / self.uid, ignore_errors=True)
 

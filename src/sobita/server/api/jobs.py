@@ -1,9 +1,8 @@
 """Following a job, and fetching its result. A job is visible only to the key that started it."""
 
-import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Response
+from fastapi import APIRouter, Depends, Response
 
 from sobita.server import files
 from sobita.server.api.common import JobStatus, Segment, TheCaller
@@ -32,9 +31,7 @@ async def get_job(job: TheJob) -> JobStatus:
 @router.get("/result", responses={200: {"content": {"application/octet-stream": {}}}})
 async def get_result(job: TheJob) -> Response:
     """Wait for the job to end. The reply is its file, its error or, for an import, its status."""
-    await asyncio.wrap_future(job.ended)
-    if job.failure:
-        raise HTTPException(*job.failure)
+    await job.wait()
     return Json(JobStatus.of(job).model_dump()) if job.size is None else files.download(job)
 
 

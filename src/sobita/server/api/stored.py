@@ -10,7 +10,7 @@ from sobita.core.errors import NotFoundError
 from sobita.core.records import Pair, Term
 from sobita.server import files
 from sobita.server.api.common import Body, JobStatus, Source, Target, TheCaller
-from sobita.store import Catalogue, Glossary, Memory, Title
+from sobita.store import Glossary, Memory, Title
 
 router = APIRouter()
 
@@ -76,37 +76,31 @@ class Import(Body):
     encoding: str | None = Field(None, description="Of tables and plain text, such as cp1252. By default Unicode.")
 
 
-def _described(catalogue: Catalogue[Any], title: Title) -> Stored:
-    pairs = [Holding(source=c.source, target=c.target, size=len(c)) for c in catalogue.collections(title.id)]
+def _described(title: Title, sizes: list[tuple[str, str, int]]) -> Stored:
+    pairs = [Holding(source=source, target=target, size=size) for source, target, size in sizes]
     return Stored(**title._asdict(), pairs=pairs)
 
 
 def _title_routes(routes: APIRouter, kind: Any) -> None:
     @routes.get("", name=f"list_{kind.kind}_names")
     def list_all(caller: TheCaller) -> list[Stored]:
-        catalogue = caller.reading(kind)
-        described = []
-        for title in catalogue.titles():
-            try:
-                described.append(_described(catalogue, title))
-            except NotFoundError:  # deleted meanwhile
-                continue
-        return described
+        return [_described(*content) for content in caller.reading(kind).contents()]
 
     @routes.post("", name=f"create_{kind.kind}", status_code=201)
     def create(naming: Naming, caller: TheCaller) -> Stored:
-        catalogue = caller.writing(kind)
-        return _described(catalogue, catalogue.create(naming.name, naming.description))
+        return _described(caller.writing(kind).create(naming.name, naming.description), [])
 
     @routes.get("/{id}", name=f"get_{kind.kind}")
     def get(id: int, caller: TheCaller) -> Stored:
         catalogue = caller.reading(kind)
-        return _described(catalogue, catalogue.title(id))
+        return _described(catalogue.title(id), catalogue.sizes(id))
 
     @routes.patch("/{id}", name=f"rename_{kind.kind}")
     def rename(id: int, renaming: Renaming, caller: TheCaller) -> Stored:
         catalogue = caller.writing(kind)
-        return _described(catalogue, catalogue.update(id, name=renaming.name, description=renaming.description))
+        return _described(
+            catalogue.update(id, name=renaming.name, description=renaming.description), catalogue.sizes(id)
+        )
 
     @routes.delete("/{id}", name=f"delete_{kind.kind}", status_code=204)
     def delete(id: int, caller: TheCaller) -> None:

@@ -54,7 +54,7 @@ class Learned(BaseModel):
 
 class Document(Body):
     file: UploadFile
-    source: Source | None = Field(None, description="Left out, it is taken from the file.")
+    source: Source | None = Field(None, description="Left out, it is taken from the file or guessed.")
     target: Target | None = Field(None, description="Left out, it is taken from the file.")
     memories: list[str] | None = Field(None, description=f"{_MEMORIES} One empty name means none.")
     glossaries: list[str] | None = Field(None, description=f"{_GLOSSARIES} One empty name means none.")
