@@ -2,7 +2,11 @@
 
 import gzip
 import io
+import json
+import os
+import subprocess
 import urllib.error
+from pathlib import Path
 
 import pytest
 
@@ -77,7 +81,8 @@ def test_deepl_glossaries_of_version_2(deepl, translator):
 
 def test_deepl_glossaries_of_version_3(deepl, translator):
     def entries():
-        return translator.get_multilingual_glossary_entries(glossary, "en", "de").dictionaries[0].entries
+        [found] = translator.get_multilingual_glossary_entries(glossary, "en", "de").dictionaries
+        return deepl.convert_tsv_to_dict(found.entries)
 
     dictionary = deepl.api_data.MultilingualGlossaryDictionaryEntries
     glossary = translator.create_multilingual_glossary(
@@ -87,8 +92,10 @@ def test_deepl_glossaries_of_version_3(deepl, translator):
     assert entries() == {"folder": "Akte", "red": "rot"}
     translator.replace_multilingual_glossary_dictionary(glossary, dictionary("en", "de", {"file": "File"}))
     assert entries() == {"file": "File"}
+    with pytest.raises(deepl.DeepLException, match="not a language code"):
+        translator.update_multilingual_glossary_dictionary(glossary, dictionary("en", "klingon", {"a": "b"}))
     with pytest.raises(deepl.DeepLException, match="entry 1 has no translation"):
-        translator.replace_multilingual_glossary_dictionary_from_csv(glossary, "en", "de", "lone")
+        translator.create_glossary_from_csv("bad", "en", "de", "lone")
     assert entries() == {"file": "File"}
     assert translator.translate_text("red", source_lang="EN", target_lang="FR", glossary=glossary).text == "rouge"
     translator.update_multilingual_glossary_name(glossary, "new")
@@ -170,3 +177,21 @@ def test_libretranslate(url, key):
     assert client.languages()[0] == {"code": "en", "name": "English", "targets": ["de", "fr"]}
     with pytest.raises(urllib.error.HTTPError, match="403"):
         make(f"{url}/libretranslate").translate("open", "en", "de")
+
+
+@pytest.mark.skipif("SOBITA_WEBLATE_PYTHON" not in os.environ, reason="needs a Python that has Weblate")
+def test_weblate(url, service, tmp_path):
+    script = Path(__file__).with_name("weblate_client.py")
+    command = [os.environ["SOBITA_WEBLATE_PYTHON"], script, url, "any-key", "open the folder %s & file"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+    assert done.returncode == 0, done.stderr
+    plain, first, second = (f"öffne den {word} %s & Datei" for word in ("Ordner", "Mappe", "Akte"))
+    assert json.loads(done.stdout) == {
+        "modernmt": [plain, first, second],
+        "deepl": [plain, first, second],
+        "libretranslate": [plain] * 3,
+        "apertium": [plain] * 3,
+    }
+    assert [glossary.terms() for glossary in service.store.glossaries.serving("en", "de")] == [
+        [Term("folder", "Akte")]
+    ] * 2

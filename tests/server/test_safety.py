@@ -53,10 +53,11 @@ def test_other_sites_are_refused(client, path):
         {"Origin": "null"},
         {"Sec-Fetch-Site": "cross-site"},
         {"Sec-Fetch-Site": "same-site"},
-        {"Referer": "http://other.example/page"},
+        {"Referer": "http://other.example/page", "User-Agent": "Mozilla/5.0"},
     ):
         assert client.get(path, headers=foreign).status_code == 403, foreign
-    for own in ({"Host": "[::1]:8500"}, {"Origin": "http://localhost:8500", "Sec-Fetch-Site": "same-origin"}):
+    weblate = {"Referer": "https://weblate.example/", "User-Agent": "Weblate/2026.10"}
+    for own in (weblate, {"Host": "[::1]:8500"}, {"Origin": "http://localhost:8500", "Sec-Fetch-Site": "same-origin"}):
         reply = client.get(path, headers=own)
         assert reply.status_code == 200 and "access-control-allow-origin" not in reply.headers
         assert "default-src 'none'" in reply.headers["content-security-policy"]

@@ -112,7 +112,9 @@ class Guard:
         if scope["path"] == "/" and scope["method"] in ("GET", "HEAD") and "origin" not in headers:
             return  # anyone may link to the page
         foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-        if page := headers.get("origin") or headers.get("referer"):
+        # Old browsers tell of a GET's page only in Referer. Weblate sends that too, and is no browser.
+        referer = headers.get("referer") if headers.get("user-agent", "").startswith("Mozilla/") else None
+        if page := headers.get("origin") or referer:
             name, address = _address(page)
             # A proxy may put its own address for us into Host.
             foreign = foreign or not name or (address != host and name not in (self._hosts or ()))
