@@ -16,7 +16,7 @@ WORKERS = 64
 MAX_OPEN_REQUESTS = 256
 
 MAX_OPEN_JOBS = 32
-MAX_KEPT_JOBS = 256
+MAX_KEPT_JOBS = 100
 JOB_SECONDS = 3600
 """How long a finished job's result can be fetched."""
 MAX_SHOWN_SEGMENTS = 2000
