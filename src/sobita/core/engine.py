@@ -1,6 +1,11 @@
 """What the pipeline asks of an engine, and what it gets back."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from sobita.core.records import AppliedTerm, Pair, Problem
 
 
 class Constraint(NamedTuple):
@@ -32,3 +37,50 @@ class Rendering(NamedTuple):
 
     text: str
     links: tuple[Link, ...] = ()
+
+
+class Terms(Protocol):
+    """A glossary as an engine needs it."""
+
+    def constraints(self, sentence: str) -> list[Constraint]: ...
+
+    def find(self, constraint: Constraint, translation: str) -> list[tuple[int, int]]: ...
+
+    def find_forbidden(self, constraint: Constraint, translation: str) -> list[tuple[int, int]]: ...
+
+    def check(self, sentence: str, translation: str) -> tuple[list[AppliedTerm], list[Problem]]: ...
+
+
+class Example(NamedTuple):
+    """A memory pair, or with `part` above 0 one of its sentences, that resembles a sentence to translate.
+
+    `similarity` is by word edit distance. `precision` is the share of the example's words that the sentence has, and
+    `recall` the converse. What an engine derives from the pair may be kept in the folder `cache`.
+    """
+
+    pair: Pair
+    part: int
+    memory: str
+    cache: Path | None
+    similarity: float = 0.0
+    precision: float = 0.0
+    recall: float = 0.0
+
+
+class Sentence(NamedTuple):
+    """Bare text with `core.slots` characters, and what is known about how to translate it."""
+
+    text: str
+    examples: Sequence[Example] = ()
+    terms: Terms | None = None
+
+
+class Result(NamedTuple):
+    rendering: Rendering
+    examples: Sequence[Example]
+    """Those of the sentence's examples that took part."""
+
+
+class Engine(Protocol):
+    def submit(self, sentences: Sequence[Sentence], *, urgent: bool) -> list[Future[Result]]:
+        """Start translating. `urgent` sentences have someone waiting for them, and go ahead of bulk work."""

@@ -1,0 +1,99 @@
+"""What a list of memories holds for a text: its stored translation, or similar pairs."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sobita.core.engine import Example
+from sobita.core.recent import Recent
+from sobita.core.records import Match, Progress
+from sobita.memory import matching
+from sobita.memory.index import Index, Shard
+from sobita.store import Memory
+from sobita.text.shape import refill
+
+EXAMPLES = 32
+_indexes: Recent[Index] = Recent(64)
+
+
+class Stored(NamedTuple):
+    text: str
+    match: Match
+
+
+class _Pick(NamedTuple):
+    gain: float
+    memory: int
+    id: int
+    part: int
+    measures: list[float]
+
+
+class Memories:
+    """Memories in order of precedence."""
+
+    def __init__(self, memories: Sequence[Memory]) -> None:
+        self.memories = list(memories)
+        self._indexes = [_indexes.get(memory.uid, partial(Index, memory)) for memory in memories]
+
+    def stored(self, text: str, context: str = "") -> Stored | None:
+        """The translation of this very text, or else of one that differs only in its codes and numbers.
+
+        Among several, the same context wins, then the earlier memory, then the newer pair.
+        """
+        found = [(pair, memory) for memory in self.memories for pair in memory.same_shape(text)]
+        found.sort(key=lambda hit: (hit[0].source.strip() != text.strip(), hit[0].context != context))
+        for pair, memory in found:
+            if (filled := refill(pair, text, memory.target)) is not None:
+                return Stored(filled, Match(pair.source, pair.target, 1.0, memory.name))
+        return None
+
+    def index(self, progress: Progress | None = None) -> list[tuple[int, Shard]]:
+        """Bring the indexes up to date, and list their shards with the number of each one's memory."""
+        pairs = enumerate(zip(self._indexes, self.memories, strict=True))
+        return [(number, shard) for number, (index, memory) in pairs for shard in index.shards(memory, progress)[::-1]]
+
+    def examples(self, sentences: Sequence[str], wanted: int = EXAMPLES) -> list[list[Example]]:
+        """For each bare sentence, the most similar pairs and then those that cover the rest of its words."""
+        picks = self._pick(sentences, wanted)
+        pairs = [
+            memory.get({pick.id for chosen in picks for pick in chosen if pick.memory == number})
+            for number, memory in enumerate(self.memories)
+        ]
+        results = []
+        for chosen in picks:
+            examples: dict[tuple[str, int], Example] = {}
+            for _, number, id, part, measures in chosen:
+                # A correction ranks before the pair that it corrects, and hides it.
+                if (pair := pairs[number].get(id)) and (pair.source, part) not in examples:
+                    name, cache = self.memories[number].name, self._indexes[number].cache
+                    examples[pair.source, part] = Example(pair, part, name, cache, *measures)
+            results.append(list(examples.values())[:wanted])
+        return results
+
+    def _pick(self, sentences: Sequence[str], wanted: int) -> list[list[_Pick]]:
+        picks: list[list[_Pick]] = [[] for _ in sentences]
+        shards = self.index()
+        if not shards or not sentences:
+            return picks
+        queries = matching.hash_words(sentences)
+        features = matching.features(queries)
+        lists = [shard.lists(features) for _, shard in shards]
+        counts = np.sum([bounds[..., 1] - bounds[..., 0] for bounds in lists], axis=0)
+        idf = np.log1p((sum(len(shard.ids) for _, shard in shards) + 1) / (counts + 0.5)).astype(np.float32)
+        for (number, shard), bounds in zip(shards, lists, strict=True):
+            scores = np.zeros(len(shard.ids), np.float32)
+            for chosen, start, end in zip(picks, queries.starts, queries.starts[1:], strict=False):
+                weights = idf[start:end].ravel()
+                order = np.argsort(-weights, kind="stable")
+                here = bounds[start:end].reshape(-1, 2)
+                entries = matching.shortlist(*matching.gather(here, weights, order, shard.postings, shard.starts, scores))
+                rows = matching.choose(queries.words[start:end], idf[start:end], entries, shard.words, shard.starts, wanted)
+                entries = rows[:, 1].astype(np.int64)
+                columns = rows[:, 0].tolist(), shard.ids[entries].tolist(), shard.parts[entries].tolist()
+                chosen += map(_Pick, columns[0], [number] * len(rows), *columns[1:], rows[:, 2:].tolist())
+        if len(shards) > 1:
+            picks = [sorted(chosen, key=lambda pick: -pick.gain)[: 2 * wanted] for chosen in picks]
+        return picks
