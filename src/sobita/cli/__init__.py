@@ -7,7 +7,10 @@ import click
 
 from sobita.core.errors import SobitaError
 
-COMMANDS = ("translate", "memory", "glossary", "tune", "align", "serve", "keys", "corpus")
+COMMANDS = (
+    *("translate", "memory", "glossary", "serve", "keys", "corpus"),
+    *("evaluate", "compare", "tune", "finetune", "train", "align", "phrase"),
+)
 
 
 class _Commands(click.Group):

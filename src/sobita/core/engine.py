@@ -82,5 +82,8 @@ class Result(NamedTuple):
 
 
 class Engine(Protocol):
+    fingerprint: str
+    """Changes with anything of the engine's that changes its output."""
+
     def submit(self, sentences: Sequence[Sentence], *, urgent: bool) -> list[Future[Result]]:
         """Start translating. `urgent` sentences have someone waiting for them, and go ahead of bulk work."""

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 import numpy as np
 
 from sobita.core.engine import Result, Sentence
-from sobita.neural.gate import Gate
+from sobita.neural.gate import Gate, gate_for
 from sobita.neural.keys import KeyCache
 from sobita.neural.model import Model
 from sobita.neural.scheduler import Job
@@ -15,25 +15,25 @@ from sobita.text.languages import base
 
 
 class NeuralEngine:
-    def __init__(self, model: Model, source: str, target: str, gate: Gate, *, beam: int, threads: int) -> None:
+    def __init__(
+        self, model: Model, source: str, target: str, *, beam: int, threads: int, gate: Gate | None = None
+    ) -> None:
         self.model, self.beam, self.scheduler = model, beam, model.scheduler(threads)
         self.languages = base(source), base(target)
         self.prompt = model.prompts.prompt(source, target)
-        vocabulary = model.vocabulary
+        vocabulary, gate = model.vocabulary, gate or gate_for(model.identity)
         banned = vocabulary.silent
         if not vocabulary.lost_letters(base(target)):
             banned = np.append(banned, vocabulary.unknown)
         self.setting = Setting(model.network, vocabulary, KeyCache(model, self.prompt, self.languages), gate, banned)
+        self.fingerprint = f"{model.fingerprint} {gate.fingerprint} {beam}"
 
     def submit(self, sentences: Sequence[Sentence], *, urgent: bool) -> list[Future[Result]]:
-        # Longest first, so that no core is left with a long sentence at the end.
-        order = sorted(range(len(sentences)), key=lambda i: -len(sentences[i].text))
-        futures = dict(zip(order, self.scheduler.submit([self._job(sentences[i]) for i in order], urgent=urgent), strict=True))
-        return [futures[i] for i in range(len(sentences))]
+        return self.scheduler.submit(map(self.job, sentences), urgent=urgent)
 
-    def _job(self, sentence: Sentence) -> Job[Result]:
+    def job(self, sentence: Sentence) -> Job[Result]:
         source = self.model.vocabulary.encode_source(sentence.text, self.prompt)
-        search = Search(self.setting, source, sentence.examples, self.beam)
+        search = Search(self.setting, source, sentence.examples, self.beam, (self.prompt.opening,))
         yield [search]
         best = search.ended[0]
         return Result(self.model.vocabulary.render(best.tokens, best.attention, source, self.languages[1])[0], sentence.examples)

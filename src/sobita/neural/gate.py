@@ -5,7 +5,7 @@ other tokens keep their probability, and the whole is normalised.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,7 +14,8 @@ import safetensors
 import safetensors.numpy
 
 from sobita.core.errors import StoreError
-from sobita.core.paths import replacing
+from sobita.core.paths import data_folder, replacing
+from sobita.core.recent import Recent
 from sobita.neural.convert import padded
 from sobita.neural.kernels.matmul import multiply, pack
 
@@ -58,6 +59,18 @@ class Gate:
 
 
 DEFAULT_GATE = Path(str(files(__package__) / "gate.safetensors"))
+_loaded: Recent[Gate] = Recent(64)
+
+
+def tuned_path(model: str, memory: str) -> Path:
+    """Where `sobita tune` keeps the gate for a model's identity and a memory's uid."""
+    return data_folder() / "gates" / f"{model}-{memory}.safetensors"
+
+
+def gate_for(model: str, memories: Sequence[str] = ()) -> Gate:
+    """The gate tuned for the first of the memories that has one, or else the default."""
+    path = next(filter(Path.exists, (tuned_path(model, memory) for memory in memories)), DEFAULT_GATE)
+    return _loaded.get((path, path.stat().st_mtime_ns), lambda: Gate.load(path))
 
 
 def mixture(outputs: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ Split = Callable[[str], tuple[list[str], list[Span]]]
 _M2M_LANGUAGES = """af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fr fy ga gd gl gu ha he hi
 hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr ms my ne nl no ns oc or pa pl ps pt ro
 ru sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk ur uz vi wo xh yi yo zh zu"""
-CONTROL = re.compile(r"</?s>|<(?:pad|mask|eop|eod|extra_id_\d+|2[\w-]+)>|>>\w+<<|__\w+__|[a-z]{3}_[A-Z][a-z]{3}")
+CONTROL = re.compile(r"</?s>|<(?:pad|mask|eop|eod|extra_id_\d+|2[\w-]+)>|>>\w+<<|__[a-z]{2,3}__|[a-z]{3}_[A-Z][a-z]{3}")
 """Pieces that steer a model and are never text."""
 
 

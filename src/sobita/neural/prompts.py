@@ -10,7 +10,7 @@ from sobita.neural.families import read_json
 from sobita.neural.pieces import Pieces
 from sobita.text.languages import base, english_name, normal
 
-_TAG = re.compile(r">>(\w+)<<|__(\w+)__|<2([\w-]+)>|([a-z]{3}_[A-Z][a-z]{3})")
+_TAG = re.compile(r">>(\w+)<<|__([a-z]{2,3})__|<2([\w-]+)>|([a-z]{3}_[A-Z][a-z]{3})")
 _T5_TASK = re.compile(r"translation_([a-z]+)_to_([a-z]+)")
 _OPUS_PAIR = re.compile(r"opus-mt-(?:tc-(?:big|base)-)?([a-z]{2})-([a-z]{2})\b")
 _FARTHEST_RELATIVE = 15  # in langcodes' measure: regions and macrolanguages, but not other scripts
