@@ -5,11 +5,12 @@ import hashlib
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.metadata import version
+from itertools import islice
 from typing import NamedTuple, TypeVar, overload
 
-from sobita.core.engine import Result, Sentence
+from sobita.core.engine import Example, Result, Sentence
 from sobita.core.errors import InputError, NotFoundError
 from sobita.core.recent import Recent
 from sobita.core.records import AppliedTerm, Match, Pair, Problem, Progress, Translation
@@ -19,6 +20,7 @@ from sobita.glossary.sources import open_glossary
 from sobita.memory.files import is_memory_file
 from sobita.memory.retrieval import Memories, Stored
 from sobita.memory.sources import open_memory
+from sobita.neural.engine import NeuralEngine
 from sobita.neural.hub import default_model
 from sobita.store import Glossary, Memory, Store
 from sobita.text.checks import problems
@@ -149,6 +151,23 @@ class Translator:
         """Index the memories now. Otherwise the first translation after a change does."""
         if self.memories and self.adapt != "none":
             self._memories.index(progress)
+
+    def warm(self, progress: Progress | None = None, *, shard: int = 0, shards: int = 1) -> None:
+        """Have the engine prepare every pair of the memories, or one of several shares of them."""
+        self.index()
+        if not isinstance(self.engine, NeuralEngine):
+            return
+
+        def prepare(page: tuple[int, list[Example]], engine: NeuralEngine = self.engine) -> int:
+            engine.setting.keys.get(page[1])
+            return page[0]
+
+        pages = islice(self._memories.pages(), shard, None, shards)
+        with ThreadPoolExecutor(self.threads) as pool:
+            while some := list(islice(pages, 8 * self.threads)):
+                for count in pool.map(prepare, some):
+                    if progress:
+                        progress(count)
 
     def affinity(self, texts: Sequence[str]) -> dict[str, float]:
         """For each memory's name, the mean similarity of the texts' sentences to their nearest pair in it."""

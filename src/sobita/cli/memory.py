@@ -2,11 +2,12 @@
 
 import click
 
+from sobita.cli import warm
 from sobita.cli.stored import language_options, name_argument, shared_commands, to_add_to
 from sobita.core.records import Pair
 
 
-@click.group("memory", commands=shared_commands("memory", ("tmx", "tsv", "csv")))
+@click.group("memory", commands=[*shared_commands("memory", ("tmx", "tsv", "csv")), warm.command])
 def command() -> None:
     """Import, edit and export translation memories."""
 

@@ -1,6 +1,6 @@
 """What a list of memories holds for a text: its stored translation, or similar pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,9 +12,12 @@ from sobita.core.records import Match, Progress
 from sobita.memory import matching
 from sobita.memory.index import Index, Shard
 from sobita.store import Memory
+from sobita.text.examples import sentence_pairs
+from sobita.text.languages import base
 from sobita.text.shape import refill
 
 EXAMPLES = 32
+_PAGE = 100
 _indexes: Recent[Index] = Recent(64)
 
 
@@ -72,6 +75,15 @@ class Memories:
                     examples[pair.source, part] = Example(pair, part, name, cache, *measures)
             results.append(list(examples.values())[:wanted])
         return results
+
+    def pages(self) -> Iterator[tuple[int, list[Example]]]:
+        """Every pair, a few at a time: how many, and their sentences as examples."""
+        for memory, index in zip(self.memories, self._indexes, strict=True):
+            languages, last = (base(memory.source), base(memory.target)), 0
+            while rows := memory.after(last, _PAGE):
+                parts = [(pair, part) for _, pair in rows for part in sentence_pairs(pair, *languages)]
+                yield len(rows), [Example(pair, part, memory.name, index.cache) for pair, part in parts]
+                last = rows[-1][0]
 
     def _pick(self, sentences: Sequence[str], wanted: int) -> list[list[_Pick]]:
         picks: list[list[_Pick]] = [[] for _ in sentences]
