@@ -65,12 +65,12 @@ def command(
         raise InputError("a service for other machines needs API keys; make one with `sobita keys create NAME`")
     for name in glossaries:
         store.glossaries.title(name)
+    from sobita.engines import load_model
     from sobita.neural.hub import default_model
-    from sobita.neural.model import Model
     from sobita.translator import Translator
 
     with running.listen(host, port) as listener:
-        models = Models(Model.load, default_model, model_memory * 2**20)
+        models = Models(load_model, default_model, model_memory * 2**20)
         _offer(models, names, pairs, store)
         log = RequestLog() if log_requests else None
         service = Service(store, models, partial(Translator, threads=threads), shared, glossaries, log)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeVar
 from sobita.core.errors import InputError, LimitError
 from sobita.core.records import Pair, Translation
 from sobita.server import choice, limits
-from sobita.server.detection import detect
 from sobita.server.errors import ForbiddenError, KeyNeededError
 from sobita.server.jobs import Jobs
 from sobita.server.markup import Marked
@@ -17,6 +16,7 @@ from sobita.server.models import Models
 from sobita.store import Catalogue, Glossary, Key, Memory, Store
 from sobita.store.catalogue import CORRECTIONS, Kind
 from sobita.store.requests import RequestLog
+from sobita.text.detection import detect
 from sobita.text.languages import normal
 
 Names = Sequence[str | Memory | Glossary] | None

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Response
 
-from sobita.server.detection import detect
 from sobita.server.dialects import common
 from sobita.server.dialects.fields import Asked
 from sobita.server.protocol import Json, Protocol, TheService
+from sobita.text.detection import detect
 from sobita.text.languages import english_name
 
 router = APIRouter()

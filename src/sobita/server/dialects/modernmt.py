@@ -16,13 +16,13 @@ from starlette.types import Scope
 from sobita.core.errors import InputError, NotFoundError
 from sobita.formats.exchange.lines import read_lines
 from sobita.server import choice, files
-from sobita.server.detection import detect
 from sobita.server.dialects import common, modernmt_content
 from sobita.server.dialects.fields import Asked, as_id
 from sobita.server.protocol import Json, Protocol, admitted_by
 from sobita.server.service import Caller, check_texts
 from sobita.store import Glossary, Memory, Title
 from sobita.store.catalogue import Kind
+from sobita.text.detection import detect
 
 
 def _key(headers: Headers) -> str:
