@@ -15,6 +15,7 @@ from sobita.core.paths import cache_folder
 from sobita.neural.convert import convert
 from sobita.neural.families import read_family
 from sobita.neural.hub import find_checkpoint
+from sobita.neural.kernels.matmul import INSTRUCTIONS
 from sobita.neural.network import Network
 from sobita.neural.pieces import read_pieces
 from sobita.neural.prompts import Prompts
@@ -116,4 +117,4 @@ def _fingerprint(folder: Path, precision: type) -> str:
     """Changes when any file of the checkpoint does."""
     files = [path for path in sorted(folder.iterdir()) if path.is_file()]
     facts = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return hashlib.blake2b(repr((_VERSION, precision.__name__, facts)).encode(), digest_size=8).hexdigest()
+    return hashlib.blake2b(repr((_VERSION, INSTRUCTIONS.narrow, precision.__name__, facts)).encode(), digest_size=8).hexdigest()

@@ -178,11 +178,28 @@ def hadamard(_: Any, values: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         x = arguments[0]
         for bit in (1, 2, 4, 8):
-            partners = builder.shuffle_vector(x, x, ir.Constant(INTS, [lane ^ bit for lane in range(WIDTH)]))
-            x = fused(builder, x, ir.Constant(FLOATS, [-1.0 if lane & bit else 1.0 for lane in range(WIDTH)]), partners)
+            signs = ir.Constant(FLOATS, [-1.0 if lane & bit else 1.0 for lane in range(WIDTH)])
+            x = fused(builder, x, signs, _partners(builder, x, bit))
         return x
 
     return lanes(lanes), generate
+
+
+@intrinsic
+def pair_totals(_: Any, values: Any) -> Any:
+    """The total of the first two lanes of every four in those lanes, and that of the others in theirs."""
+
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        x = arguments[0]
+        for bit in (8, 4, 1):
+            x = builder.fadd(x, _partners(builder, x, bit))
+        return x
+
+    return lanes(lanes), generate
+
+
+def _partners(builder: Any, x: Any, bit: int) -> Any:
+    return builder.shuffle_vector(x, x, ir.Constant(INTS, [lane ^ bit for lane in range(WIDTH)]))
 
 
 def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
