@@ -1,0 +1,1 @@
+"""The phrase-based engine: `training.train` builds a `model.PhraseModel`, and `engine.PhraseEngine` runs one."""
