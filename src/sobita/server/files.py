@@ -4,9 +4,10 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, Any, NamedTuple
 from urllib.parse import quote
@@ -26,6 +27,7 @@ from sobita.server.jobs import Job
 from sobita.server.service import Caller, Names, Setup
 from sobita.store import Glossary, ImportReport, Memory
 from sobita.store.catalogue import Kind
+from sobita.text.checks import problems
 from sobita.text.languages import normal
 
 _NAME_BYTES = 200
@@ -51,8 +53,12 @@ def start_translation(
     memories: Names = None,
     glossaries: Names = None,
     options: bulk.Options | None = None,
+    edits: Mapping[str, str] | None = None,
 ) -> Job:
-    """A language left out is taken from the file, or the source guessed from its text."""
+    """A language left out is taken from the file, or the source guessed from its text.
+
+    `edits` has the translations of those segments that a reviewer has settled.
+    """
     name = upload.base_name
     options = options or bulk.Options()
     format_of(name, options.format)
@@ -70,9 +76,11 @@ def start_translation(
         data = copy.read()
         document = bulk.Job(data, name, source or _guess_source(caller, data, name, target, options), target, options)
         job.total = document.total
-        choosing = _Choosing(
-            caller, job, lambda texts: caller.prepare(texts, document.source, document.target, memories, glossaries)
+        job.source, job.target = document.source, document.target
+        prepare = partial(
+            caller.prepare, source=job.source, target=job.target, memories=memories, glossaries=glossaries
         )
+        choosing = _Choosing(caller, job, prepare, edits or {})
         result = document.run(lambda source, target: choosing, job.advance)
         job.counts = {"translated": result.translated, "kept": result.kept}
         job.notes = list(result.notes[: limits.MAX_SHOWN_SEGMENTS])
@@ -98,6 +106,7 @@ class _Choosing:
     caller: Caller
     job: Job
     prepare: Callable[[Sequence[str]], Setup]
+    edits: Mapping[str, str]
     own: tuple[Iterable[Pair], str] | None = None
     translator: Any = None
 
@@ -115,8 +124,12 @@ class _Choosing:
         texts = [segment if isinstance(segment, str) else segment[0] for segment in segments]
         setup = self.prepare(texts)
         self.translator = setup.translator.with_pairs(*self.own) if self.own else setup.translator
-        for text, translation in zip(texts, self.translator.stream(segments), strict=True):
-            self.caller.record([text], [translation], setup)
+        fresh = self.translator.stream(one for one, text in zip(segments, texts, strict=True) if text not in self.edits)
+        for text in texts:
+            if text in self.edits:
+                translation = Translation(self.edits[text], "adapted", problems=tuple(problems(text, self.edits[text])))
+            else:
+                self.caller.record([text], [translation := next(fresh)], setup)
             if len(self.job.segments) < limits.MAX_SHOWN_SEGMENTS:
                 self.job.segments.append((text, translation))
             yield translation

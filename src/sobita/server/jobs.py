@@ -38,6 +38,8 @@ class Job:
         self.name = name
         self.owner = owner
         self.state: JobState = "queued"
+        self.source: str | None = None
+        self.target: str | None = None
         self.done = 0
         self.total: int | None = None
         self.counts: dict[str, int] = {}

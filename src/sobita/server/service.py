@@ -13,6 +13,7 @@ from sobita.server.jobs import Jobs
 from sobita.server.markup import Marked
 from sobita.server.metrics import Metrics
 from sobita.server.models import Models
+from sobita.server.splitting import split
 from sobita.store import Catalogue, Glossary, Key, Memory, Store
 from sobita.store.catalogue import CORRECTIONS, Kind
 from sobita.store.requests import RequestLog
@@ -120,9 +121,7 @@ class Caller:
         self, texts: Sequence[str], source: str | None, target: str, memories: Names = None, glossaries: Names = None
     ) -> Setup:
         """The translator for these texts. Where no glossary is named, those named like the memories apply."""
-        target = normal(target)
-        source = normal(source) if source else self.detect_source(texts, target)[0]
-        self.service.models.check(source, target)
+        source, target = self._languages(texts, source, target)
         if memories is None:
             opened = choice.choose(self.candidates(source, target), texts, self.affinity(source, target))
         else:
@@ -133,6 +132,13 @@ class Caller:
         else:
             terms = self._open(Glossary, glossaries, source, target)
         return Setup(self._translator(source, target, opened, terms), source, target, opened, terms)
+
+    def split(self, text: str, source: str | None, target: str) -> tuple[list[str], str]:
+        """The text's segments between what needs no translation, and its language."""
+        check_texts([text])
+        source, target = self._languages([text], source, target)
+        memories = self.candidates(source, target)
+        return split(text, source, lambda line: any(memory.same_shape(line) for memory in memories)), source
 
     def candidates(self, source: str, target: str) -> list[Memory]:
         return [memory for memory in self.reading(Memory).serving(source, target) if len(memory)]
@@ -163,6 +169,12 @@ class Caller:
             id = opened.correct(pair)
         self.service.metrics.learned.inc()
         return opened, id
+
+    def _languages(self, texts: Sequence[str], source: str | None, target: str) -> tuple[str, str]:
+        target = normal(target)
+        source = normal(source) if source else self.detect_source(texts, target)[0]
+        self.service.models.check(source, target)
+        return source, target
 
     def _own_memory(self) -> str:
         catalogue = self.reading(Memory)

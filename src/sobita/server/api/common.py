@@ -54,6 +54,8 @@ class JobStatus(BaseModel):
     kind: JobKind
     name: str = Field(description="The name of the result, or of the imported files.")
     state: JobState
+    source: str | None = Field(description="The languages of a file to translate, once it has been read.")
+    target: str | None
     done: int = Field(description="Segments or entries so far.")
     total: int | None = Field(description="Not known while a file is being read.")
     counts: dict[str, int] = Field(description="A file's translated and kept; an import's added, duplicates, skipped.")
@@ -63,7 +65,6 @@ class JobStatus(BaseModel):
     @classmethod
     def of(cls, job: Job) -> Self:
         # The state is read first: whatever belongs to it is then in place.
-        shown = {
-            name: getattr(job, name) for name in ("state", "id", "kind", "name", "done", "total", "counts", "notes")
-        }
+        names = "state", "id", "kind", "name", "source", "target", "done", "total", "counts", "notes"
+        shown = {name: getattr(job, name) for name in names}
         return cls(**shown, error=job.failure[1] if job.failure else None)

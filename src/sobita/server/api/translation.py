@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, UploadFile
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from sobita.bulk.job import Options
-from sobita.core.errors import InputError
+from sobita.core.errors import InputError, LimitError
 from sobita.core.records import Pair
-from sobita.server import files
+from sobita.server import files, limits
 from sobita.server.api.common import Body, JobStatus, Segment, Source, Target, TheCaller
 from sobita.server.service import Caller
 
@@ -38,6 +38,17 @@ class Translations(BaseModel):
     glossaries: list[str]
 
 
+class Prose(Body):
+    text: str = Field(examples=["Open the folder. Then close it."])
+    source: Source | None = Field(None, description="Left out, it is guessed among the languages on offer.")
+    target: Target
+
+
+class Pieces(BaseModel):
+    pieces: list[str] = Field(description="They add up to the text. Those at odd indexes are the segments.")
+    source: str
+
+
 class Correction(Body):
     text: str = Field(examples=["Open the folder"])
     translation: str = Field(examples=["Ordner öffnen"])
@@ -62,6 +73,7 @@ class Document(Body):
     overwrite: bool = Field(False, description="Replace the translations that the file has.")
     marks: bool = Field(True, description="Mark machine output for review.")
     encoding: str | None = None
+    edits: UploadFile | None = Field(None, description="A JSON object of segments and the translations to give them.")
 
 
 @router.post("/translate")
@@ -102,6 +114,13 @@ def _translate(asked: Texts, caller: Caller) -> Translations:
     )
 
 
+@router.post("/split")
+def split(prose: Prose, caller: TheCaller) -> Pieces:
+    """Cut a text into segments for review: sentences, but never through markup or a line that a memory has."""
+    pieces, source = caller.split(prose.text, prose.source, prose.target)
+    return Pieces(pieces=pieces, source=source)
+
+
 @router.post("/learn")
 def learn(correction: Correction, caller: TheCaller) -> Learned:
     """Store a pair in the place of other translations of its text. It is on disk, and in use, when this answers."""
@@ -118,5 +137,17 @@ def translate_file(
     upload = files.Upload(document.file.filename or "", document.file.file)
     memories, glossaries = (names and list(filter(None, names)) for names in (document.memories, document.glossaries))
     options = Options(document.format, document.overwrite, document.marks, document.encoding or None)
-    job = files.start_translation(caller, upload, document.source, document.target, memories, glossaries, options)
-    return JobStatus.of(job)
+    edits = _read_edits(document.edits) if document.edits else None
+    return JobStatus.of(
+        files.start_translation(caller, upload, document.source, document.target, memories, glossaries, options, edits)
+    )
+
+
+def _read_edits(file: UploadFile) -> dict[str, str]:
+    data = file.file.read(limits.MAX_BODY_BYTES + 1)
+    if len(data) > limits.MAX_BODY_BYTES:
+        raise LimitError(f"the edits may have at most {limits.MAX_BODY_BYTES // 2**20} MB")
+    try:
+        return TypeAdapter(dict[str, str]).validate_json(data)
+    except ValidationError as error:
+        raise InputError("the edits must be a JSON object whose values are texts") from error
