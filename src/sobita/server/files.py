@@ -16,7 +16,7 @@ from fastapi.responses import StreamingResponse
 
 from sobita.bulk import job as bulk
 from sobita.core.errors import InputError, LimitError, NotFoundError
-from sobita.core.records import Pair, Progress, Translation
+from sobita.core.records import Origin, Pair, Progress, Translation
 from sobita.formats.documents import format_of
 from sobita.formats.exchange import export_format
 from sobita.formats.limits import MAX_FILE_BYTES
@@ -54,10 +54,12 @@ def start_translation(
     glossaries: Names = None,
     options: bulk.Options | None = None,
     edits: Mapping[str, str] | None = None,
+    drafts: Mapping[str, str] | None = None,
 ) -> Job:
     """A language left out is taken from the file, or the source guessed from its text.
 
-    `edits` has the translations of those segments that a reviewer has settled.
+    `edits` has the translations of those segments that a reviewer has settled. `drafts` take the place of machine
+    output, so plural forms are still worked out.
     """
     name = upload.base_name
     options = options or bulk.Options()
@@ -80,7 +82,7 @@ def start_translation(
         prepare = partial(
             caller.prepare, source=job.source, target=job.target, memories=memories, glossaries=glossaries
         )
-        choosing = _Choosing(caller, job, prepare, edits or {})
+        choosing = _Choosing(caller, job, prepare, edits or {}, drafts or {})
         result = document.run(lambda source, target: choosing, job.advance)
         job.counts = {"translated": result.translated, "kept": result.kept}
         job.notes = list(result.notes[: limits.MAX_SHOWN_SEGMENTS])
@@ -107,6 +109,7 @@ class _Choosing:
     job: Job
     prepare: Callable[[Sequence[str]], Setup]
     edits: Mapping[str, str]
+    drafts: Mapping[str, str]
     own: tuple[Iterable[Pair], str] | None = None
     translator: Any = None
 
@@ -117,21 +120,23 @@ class _Choosing:
         return replace(self, own=(pairs, name))
 
     def stream(self, segments: Iterable[str | tuple[str, str]]) -> Iterator[Translation]:
-        if self.translator:  # a second pass, for contexts and plural forms
-            yield from self.translator.stream(segments)
-            return
         segments = list(segments)
         texts = [segment if isinstance(segment, str) else segment[0] for segment in segments]
-        setup = self.prepare(texts)
-        self.translator = setup.translator.with_pairs(*self.own) if self.own else setup.translator
-        fresh = self.translator.stream(one for one, text in zip(segments, texts, strict=True) if text not in self.edits)
+        setup = None if self.translator else self.prepare(texts)  # a second pass is for contexts and plural forms
+        if setup:
+            self.translator = setup.translator.with_pairs(*self.own) if self.own else setup.translator
+        given = {**self.drafts, **self.edits}
+        fresh = self.translator.stream(one for one, text in zip(segments, texts, strict=True) if text not in given)
         for text in texts:
-            if text in self.edits:
-                translation = Translation(self.edits[text], "adapted", problems=tuple(problems(text, self.edits[text])))
-            else:
-                self.caller.record([text], [translation := next(fresh)], setup)
-            if len(self.job.segments) < limits.MAX_SHOWN_SEGMENTS:
-                self.job.segments.append((text, translation))
+            if text in given:
+                origin: Origin = "exact" if text in self.edits else "adapted"
+                yield Translation(given[text], origin, problems=tuple(problems(text, given[text])))
+                continue
+            translation = next(fresh)
+            if setup:
+                self.caller.record([text], [translation], setup)
+                if len(self.job.segments) < limits.MAX_SHOWN_SEGMENTS:
+                    self.job.segments.append((text, translation))
             yield translation
 
 

@@ -74,6 +74,7 @@ class Document(Body):
     marks: bool = Field(True, description="Mark machine output for review.")
     encoding: str | None = None
     edits: UploadFile | None = Field(None, description="A JSON object of segments and the translations to give them.")
+    drafts: UploadFile | None = Field(None, description="Like `edits`, but plural forms are still worked out.")
 
 
 @router.post("/translate")
@@ -137,13 +138,13 @@ def translate_file(
     upload = files.Upload(document.file.filename or "", document.file.file)
     memories, glossaries = (names and list(filter(None, names)) for names in (document.memories, document.glossaries))
     options = Options(document.format, document.overwrite, document.marks, document.encoding or None)
-    edits = _read_edits(document.edits) if document.edits else None
-    return JobStatus.of(
-        files.start_translation(caller, upload, document.source, document.target, memories, glossaries, options, edits)
-    )
+    languages, given = (document.source, document.target), map(_read_edits, (document.edits, document.drafts))
+    return JobStatus.of(files.start_translation(caller, upload, *languages, memories, glossaries, options, *given))
 
 
-def _read_edits(file: UploadFile) -> dict[str, str]:
+def _read_edits(file: UploadFile | None) -> dict[str, str]:
+    if file is None:
+        return {}
     data = file.file.read(limits.MAX_BODY_BYTES + 1)
     if len(data) > limits.MAX_BODY_BYTES:
         raise LimitError(f"the edits may have at most {limits.MAX_BODY_BYTES // 2**20} MB")
