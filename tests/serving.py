@@ -6,7 +6,7 @@ import time
 from contextlib import contextmanager
 from difflib import SequenceMatcher
 
-from sobita.core.engine import Link, Rendering
+from sobita.core.engine import Rendering
 from sobita.core.records import AppliedTerm, Match, Translation
 from sobita.server import running
 from sobita.server.app import create_app
@@ -59,11 +59,6 @@ class FakeTranslator:
             name: sum(max(similarity(t, p.source) for n, p in self.pairs if n == name) for t in texts) / len(texts)
             for name in {name for name, _ in self.pairs}
         }
-
-    def alignment(self, text):
-        done = self._one(text, "")
-        words = zip(re.finditer(r"\S+", done.text), re.finditer(r"\S+", text), strict=False)
-        return done, tuple(Link(*output.span(), *source.span(), 1.0) for output, source in words)
 
     def _one(self, text, context):
         ranked = sorted(self.pairs, key=lambda found: found[1].context != context)

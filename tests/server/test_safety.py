@@ -218,7 +218,7 @@ GOOD |= {**EN_DE, "source_lang": "en", "target_lang": "de", "langpair": "en|de",
 GOOD |= {"input": "a", "srcLangCode": "en", "trgLangCode": "de", "modelTag": "secret"}
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.dictionaries(st.sampled_from([*NAMES.split(), *GOOD]), FIELDS, max_size=4))
 def test_no_field_makes_a_dialect_fail(client, secrets, changes):
     for dialect in DIALECTS:

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 )
 @click.option("--allow-host", "hosts", metavar="NAME", multiple=True, help="The name that a proxy serves this under.")
 @click.option("--log-requests", is_flag=True, help="Keep the texts that are sent, for `sobita corpus`.")
+@click.option("--beam", type=click.IntRange(min=1), default=1, show_default=True, help="Beam size; 1 is greedy.")
 @threads_option
 def command(
     host: str,
@@ -45,6 +46,7 @@ def command(
     model_memory: int,
     hosts: tuple[str, ...],
     log_requests: bool,
+    beam: int,
     threads: int | None,
 ) -> None:
     """Run the translation service and its web page.
@@ -65,15 +67,16 @@ def command(
         raise InputError("a service for other machines needs API keys; make one with `sobita keys create NAME`")
     for name in glossaries:
         store.glossaries.title(name)
-    from sobita.engines import load_model
+    from sobita.engines import check_settings, load_model
     from sobita.neural.hub import default_model
     from sobita.translator import Translator
 
+    check_settings("retrieval", beam, threads or 1, "cpu")
     with running.listen(host, port) as listener:
         models = Models(load_model, default_model, model_memory * 2**20)
         _offer(models, names, pairs, store)
         log = RequestLog() if log_requests else None
-        service = Service(store, models, partial(Translator, threads=threads), shared, glossaries, log)
+        service = Service(store, models, partial(Translator, beam=beam, threads=threads), shared, glossaries, log)
         if names or pairs:
             service.warm_up()
         app = create_app(service, hosts)

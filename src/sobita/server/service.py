@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from sobita.core.errors import InputError, LimitError
-from sobita.core.records import Pair, Translation
+from sobita.core.records import Pair, Term, Translation
 from sobita.server import choice, limits
 from sobita.server.errors import ForbiddenError, KeyNeededError
 from sobita.server.jobs import Jobs
@@ -52,8 +52,14 @@ class Service:
         return self.shared or self.store.keys.required
 
     def warm_up(self) -> None:
-        """Load the first pair's model and run it, which would take a first request longer than clients wait."""
-        Caller(self, None).translate(["This is a test."], *self.models.pairs[0], record=False)
+        """Load the first pair's model, indexes and word forms: that would take a request longer than clients wait."""
+        caller, pair, scratch = Caller(self, None), self.models.pairs[0], Store.in_memory()
+        memory, glossary = scratch.memory("test", *pair, create=True), scratch.glossary("test", *pair, create=True)
+        memory.add(Pair("This is a test.", "Test."))
+        glossary.add(Term("test", "Test"))
+        texts = ["These are tests."]
+        caller.translate(texts, *pair, memories=[memory], glossaries=[glossary], record=False)
+        caller.translate(texts, *pair, record=False)
 
     def admit(self, secret: str) -> "Caller":
         if not self.needs_key:
