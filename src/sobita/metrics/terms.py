@@ -7,10 +7,14 @@ translation than the reference has occurrences of it.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from typing import NamedTuple
+
+import numpy as np
 
 from sobita.core.errors import InputError
 from sobita.core.records import Term
+from sobita.metrics.base import Segment, ratio
 from sobita.text.terms import TermIndex, term_key
 
 
@@ -32,6 +36,18 @@ class TermScores(NamedTuple):
     counts: TermCounts
 
 
+class Annotation(NamedTuple):
+    """The keys of a term and of its translation, which the reference has `times` times."""
+
+    source: str
+    target: str
+    times: int
+
+    @property
+    def is_multi(self) -> bool:
+        return " " in self.source
+
+
 class TermHitRate:
     def __init__(self, terms: Iterable[Term]) -> None:
         self._translations: dict[str, set[str]] = defaultdict(set)
@@ -42,18 +58,26 @@ class TermHitRate:
         self._sources = TermIndex(self._translations)
         self._targets = TermIndex(target for targets in self._translations.values() for target in targets)
 
+    def digest(self) -> str:
+        """Tells one term list from another."""
+        rows = sorted((key, sorted(targets)) for key, targets in self._translations.items())
+        return sha256(ascii(rows).encode()).hexdigest()[:8]
+
+    def annotations(self, source: str, reference: str) -> list[Annotation]:
+        """The terms of a pair. A translation that two terms of the source share is annotated as the longer one's."""
+        keys = sorted(self.terms_in(source), key=lambda key: (" " in key, key))
+        owner = {target: key for key in keys for target in self._translations[key]}
+        wanted = self.translations_in(reference) if owner else Counter()
+        return [Annotation(owner[target], target, count) for target, count in wanted.items() if target in owner]
+
+    def terms_in(self, source: str) -> Counter[str]:
+        return Counter(found.key for found in self._sources.occurrences(source))
+
+    def translations_in(self, text: str) -> Counter[str]:
+        return Counter(found.key for found in self._targets.occurrences(text))
+
     def statistics(self, source: str, output: str, reference: str) -> TermCounts:
-        # A translation that two terms of the source share is annotated once, as that of the longer term.
-        is_multi: dict[str, bool] = defaultdict(bool)
-        for key in {found.key for found in self._sources.occurrences(source)}:
-            for target in self._translations[key]:
-                is_multi[target] |= " " in key
-        wanted, given = (Counter(found.key for found in self._targets.occurrences(t)) for t in (reference, output))
-        counts = [0, 0, 0, 0]
-        for target, multi in is_multi.items():
-            counts[2 * multi] += min(given[target], wanted[target])
-            counts[2 * multi + 1] += wanted[target]
-        return TermCounts(*counts)
+        return _counts(self.annotations(source, reference), self.translations_in(output))
 
     @staticmethod
     def reduce(statistics: Iterable[Sequence[int]]) -> TermScores:
@@ -70,6 +94,40 @@ class TermHitRate:
         if not len(sources) == len(outputs) == len(references):
             raise InputError(f"{len(sources)} sources, {len(outputs)} outputs and {len(references)} references")
         return self.reduce(map(self.statistics, sources, outputs, references))
+
+
+class TermMetric:
+    """Term hit rate as a `Metric`. Of several references with terms, the one that suits the output best counts."""
+
+    def __init__(self, rate: TermHitRate) -> None:
+        self._rate = rate
+        signature = f"clipped:yes|case:lc|match:words|nested:yes|list:{rate.digest()}"
+        self.signatures = dict.fromkeys(("terms", "single-word", "multi-word"), signature)
+
+    def statistics(self, outputs: Sequence[str], segment: Segment) -> list[Sequence[float]]:
+        each = [found for text in segment.references if (found := self._rate.annotations(segment.source, text))]
+        if not each:
+            return [TermCounts()] * len(outputs)
+        given = map(self._rate.translations_in, outputs)
+        return [max((_counts(found, here) for found in each), key=_merit) for here in given]
+
+    def scores(self, totals: np.ndarray) -> dict[str, np.ndarray]:
+        single, multi = totals[..., :2], totals[..., 2:]
+        parts = zip(self.signatures, (single + multi, single, multi), strict=True)
+        return {name: 100 * ratio(part[..., 0], part[..., 1], np.nan) for name, part in parts}
+
+
+def _counts(annotations: list[Annotation], given: Counter[str]) -> TermCounts:
+    counts = [0, 0, 0, 0]
+    for term in annotations:
+        counts[2 * term.is_multi] += min(given[term.target], term.times)
+        counts[2 * term.is_multi + 1] += term.times
+    return TermCounts(*counts)
+
+
+def _merit(counts: TermCounts) -> tuple[float, int]:
+    terms = counts.single_terms + counts.multi_terms
+    return (counts.single_hits + counts.multi_hits) / terms, terms
 
 
 def _percent(hits: int, terms: int) -> float | None:
