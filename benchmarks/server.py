@@ -201,10 +201,12 @@ def main() -> None:
     parser.add_argument("--minutes", type=int, default=10)
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--pause", type=float, default=1, help="seconds of rest after each burst or kill")
+    parser.add_argument("--home", help="a folder for the scratch store, so that its caches outlast the run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
-        os.environ["SOBITA_HOME"] = home
-        import_pairs(Store(), "gnome", [options.data / "gnome.en-de/memory.tsv.gz"], "en", "de")
+        os.environ["SOBITA_HOME"] = options.home or home
+        if "gnome" not in Store().memories:
+            import_pairs(Store(), "gnome", [options.data / "gnome.en-de/memory.tsv.gz"], "en", "de")
         measures[options.measure](options)
 
 

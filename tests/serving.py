@@ -6,6 +6,8 @@ import time
 from contextlib import contextmanager
 from difflib import SequenceMatcher
 
+import pytest
+
 from sobita.core.engine import Rendering
 from sobita.core.records import AppliedTerm, Match, Translation
 from sobita.server import running
@@ -77,6 +79,12 @@ def fake_service(make_translator=FakeTranslator, **settings):
     models = Models(FakeModel, lambda source, target: f"{source}-{target}", 1000)
     models.offer_model("fake")
     return Service(Store(), models, make_translator, **settings)
+
+
+def modernmt_client(url, key):
+    client = pytest.importorskip("modernmt").ModernMT(key)
+    client._ModernMT__base_url = f"{url}/modernmt"
+    return client
 
 
 @contextmanager

@@ -115,6 +115,16 @@ def test_a_file_uses_the_memories_asked_for(client):
         assert result(client, started).text == expected
 
 
+def test_a_file_takes_a_reviewers_edits(client):
+    def translated(**given):
+        files = {"file": ("a.txt", b"open\n\nfile\n\nred")} | {name: (name, text) for name, text in given.items()}
+        return client.post("/api/files", files=files, data=EN_DE)
+
+    started = translated(edits='{"open": "auf"}', drafts='{"open": "offen", "red": "rot"}')
+    assert result(client, started).text == "auf\n\nDatei\n\nrot"
+    assert "JSON object" in translated(edits="[]").json()["error"]
+
+
 def test_a_bad_file_fails_with_its_cause(client):
     assert "suffix" in client.post("/api/files", files={"file": ("a.exe", b"x")}, data=EN_DE).json()["error"]
     reply = result(client, client.post("/api/files", files={"file": ("a.json", b"{")}, data=EN_DE))

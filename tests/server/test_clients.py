@@ -2,13 +2,10 @@
 
 import gzip
 import io
-import json
-import os
-import subprocess
 import urllib.error
-from pathlib import Path
 
 import pytest
+from serving import modernmt_client
 
 from sobita.core.records import Pair, Term
 
@@ -32,12 +29,6 @@ def deepl():
 @pytest.fixture
 def translator(deepl, url, key):
     return deepl.DeepLClient(key, server_url=f"{url}/deepl/")
-
-
-def modernmt_client(url, key):
-    client = pytest.importorskip("modernmt").ModernMT(key)
-    client._ModernMT__base_url = f"{url}/modernmt"
-    return client
 
 
 @pytest.fixture
@@ -177,21 +168,3 @@ def test_libretranslate(url, key):
     assert client.languages()[0] == {"code": "en", "name": "English", "targets": ["de", "fr"]}
     with pytest.raises(urllib.error.HTTPError, match="403"):
         make(f"{url}/libretranslate").translate("open", "en", "de")
-
-
-@pytest.mark.skipif("SOBITA_WEBLATE_PYTHON" not in os.environ, reason="needs a Python that has Weblate")
-def test_weblate(url, service, tmp_path):
-    script = Path(__file__).with_name("weblate_client.py")
-    command = [os.environ["SOBITA_WEBLATE_PYTHON"], script, url, "any-key", "open the folder %s & file"]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
-    assert done.returncode == 0, done.stderr
-    plain, first, second = (f"öffne den {word} %s & Datei" for word in ("Ordner", "Mappe", "Akte"))
-    assert json.loads(done.stdout) == {
-        "modernmt": [plain, first, second],
-        "deepl": [plain, first, second],
-        "libretranslate": [plain] * 3,
-        "apertium": [plain] * 3,
-    }
-    assert [glossary.terms() for glossary in service.store.glossaries.serving("en", "de")] == [
-        [Term("folder", "Akte")]
-    ] * 2

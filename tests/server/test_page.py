@@ -71,7 +71,12 @@ def test_both_outputs_are_shown_with_what_shaped_them(page, shop):
     translate(page, "open the folder\n\nRed file.")
     expect(page.get_by_role("textbox", name="Translation", exact=True)).to_have_value("öffne den Mappe\n\nrote Datei.")
     first = page.locator(".segment").first
-    for part, text in {"del": "Ordner", "ins": "Mappe", ".terms": "folder → Mappe", ".from": "85% shop"}.items():
+    for part, text in {
+        "del": "Ordner",
+        "ins": "Mappe",
+        ".terms": "folder → Mappe",
+        ".from": "85% match in shop",
+    }.items():
         expect(first.locator(part)).to_have_text(text)
     page.get_by_role("combobox", name="Glossary").select_option("None")
     expect(editor(page, 1)).to_have_value("öffne den Ordner")
