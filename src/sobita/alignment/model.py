@@ -15,10 +15,16 @@ from sobita.text.inflection.dictionary import fold
 STEM = 5
 """Words are known by this many letters, so that the forms of a word pool their evidence."""
 
-_EMPTY = 0.1  # the odds of the empty word
+EMPTY_ODDS = 0.1
+"""Of the empty word."""
+
 _SMOOTHING = 2e-3  # times the vocabulary, added to each word's total: rare words must not collect stray links
 _SAME_SPELLING = 1.0  # links granted in advance to two words that look alike
 _BATCH_CELLS = 1 << 17
+
+
+def stem(word: str) -> str:
+    return fold(word)[:STEM] if word.isalpha() else fold(word)
 
 
 class Side:
@@ -33,8 +39,7 @@ class Side:
     def add(self, sentence: Sequence[str]) -> None:
         for word in sentence:
             if word not in self._numbers:
-                stem = fold(word)[:STEM] if word.isalpha() else fold(word)
-                self._numbers[word] = self.stems.setdefault(stem, len(self.stems))
+                self._numbers[word] = self.stems.setdefault(stem(word), len(self.stems))
         self.words.extend(map(self._numbers.__getitem__, sentence))
         self.lengths.append(len(sentence))
 
@@ -61,13 +66,12 @@ class Model:
         keys = kernels.number_cells(self._words[0], self._starts[0], self._words[1], self._starts[1], self._cells)
         self._given = (keys >> 32).astype(np.int32), keys.astype(np.int32)
         self._sizes = len(source.stems), len(target.stems)
-        twins = np.array([target.stems.get(stem, -1) for stem in source.stems], np.int32)
+        twins = np.array([target.stems.get(known, -1) for known in source.stems], np.int32)
         self._alike = np.flatnonzero(twins[self._given[0]] == self._given[1])
         # The empty word writes words as often as the corpus does.
-        self._empty = [_EMPTY * np.bincount(words) / len(words) for words in self._words]
+        self._empty = [EMPTY_ODDS * np.bincount(words) / len(words) for words in self._words]
         self._lexicon = np.ones((len(keys), 2), np.float32)
-        distance = np.abs(np.arange(-kernels.REACH, kernels.REACH + 1) - 1)
-        self._jumps = _jump_weights(np.tile(1 / (1 + distance) ** 1.5, (2, 1)))
+        self._jumps = first_jumps()
 
     def train(self, *, hmm: bool, agree: bool) -> None:
         """One round of expectation maximisation; by agreement as in Liang, Taskar and Klein (2006)."""
@@ -105,6 +109,12 @@ class Model:
             cells, rows, columns, self._lexicon, left, right, self._jumps, hmm, batch.chances, batch.jumps
         )
         return batch
+
+
+def first_jumps() -> np.ndarray:
+    """Jump weights for both directions before any are learned: a step forward is the likeliest."""
+    distance = np.abs(np.arange(-kernels.REACH, kernels.REACH + 1) - 1)
+    return _jump_weights(np.tile(1 / (1 + distance) ** 1.5, (2, 1)))
 
 
 def _jump_weights(counts: np.ndarray) -> np.ndarray:

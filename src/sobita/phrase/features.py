@@ -13,11 +13,12 @@ DEFAULT_WEIGHTS = {
     "word penalty": -1.0,
     "phrase penalty": 0.2,
     "back-off": 0.3,
+    "copy": 3.0,
 }
-"""Moses' defaults, and one for what Moses lacks. Distortion, words and back-off count down from 0; phrases count up."""
+"""Moses' defaults, and two for unknown words. Phrases count up from 0, as in Moses; the other counts go down."""
 FEATURES = len(DEFAULT_WEIGHTS)
 REORDERING = len(SCORES)
-DISTORTION, LANGUAGE_MODEL, WORDS, PHRASES, BACK_OFF = range(REORDERING + len(_ORIENTATIONS), FEATURES)
+DISTORTION, LANGUAGE_MODEL, WORDS, PHRASES, BACK_OFF, COPY = range(REORDERING + len(_ORIENTATIONS), FEATURES)
 
 
 def default_weights() -> np.ndarray:

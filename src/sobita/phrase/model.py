@@ -7,6 +7,7 @@ import re
 import secrets
 import shutil
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,11 @@ from sobita.core.errors import InputError, ModelError
 from sobita.core.paths import replacing
 from sobita.phrase.features import DEFAULT_WEIGHTS, default_weights
 from sobita.phrase.language_model import LanguageModel
+from sobita.phrase.lexicon import Lexicon
+from sobita.phrase.remembered import Remembered
 from sobita.phrase.table import Table
 from sobita.phrase.vocabulary import Vocabulary
-from sobita.text.languages import serves
+from sobita.text.languages import base, serves
 
 FORMAT = 1
 _SETTINGS = "phrase.json"
@@ -104,6 +107,14 @@ class PhraseModel:
 
     def with_weights(self, weights: np.ndarray) -> "PhraseModel":
         return replace(self, weights=weights)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.table, self.source_vocabulary, self.target_vocabulary)
+
+    @cached_property
+    def remembered(self) -> Remembered:
+        return Remembered(self.lexicon, self.language_model, base(self.source), base(self.target))
 
     @property
     def fingerprint(self) -> str:

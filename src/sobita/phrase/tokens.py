@@ -16,6 +16,7 @@ from sobita.text.sentences import UNSPACED
 GLUE, SPACE = "￭", "▁"
 SLOT_WORD = "<slot>"
 """Stands for every protected span, so that a phrase learned with one placeholder serves for any other."""
+CAPITAL_NOUNS = {"de", "gsw", "lb", "nds"}
 
 _NAMES = {GLUE: "<glue>", SPACE: "<space>"}
 _NAMED = {name: mark for mark, name in _NAMES.items()}

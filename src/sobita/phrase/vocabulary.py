@@ -1,6 +1,7 @@
 """The words of one language, by number, and their usual letter case."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +32,14 @@ class Vocabulary:
 
     def count(self, word: str) -> int:
         return int(self.counts[self.ids[word]]) if word in self.ids else 0
+
+    def shares(self, words: Iterable[str]) -> np.ndarray:
+        """How much of the training text each word makes up; a little even if it is not there."""
+        return (self.counts[self.find(words)] + 0.5) / self._total
+
+    @cached_property
+    def _total(self) -> int:
+        return int(self.counts.sum()) + 1
 
     def usual(self, word: str) -> str:
         """The form that a sentence's first word would have in the middle of one."""

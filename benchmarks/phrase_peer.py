@@ -1,0 +1,198 @@
+"""BLEU, time and memory of the phrase-based engine and of sil-thot's, on one core and the same data.
+
+python benchmarks/phrase_peer.py DATA gnome.en-it WORK [--step tune|time]
+
+`tune` finds each engine's weights on the dev set and keeps them in the folder WORK. `time` trains both afresh and
+translates the test set with those weights. thot is driven by sil-machine with that package's settings for new models,
+and is given sobita's tokens and truecasing, which its times leave out.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import resource
+import shutil
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from sobita import Translator
+from sobita.core.records import Pair
+from sobita.formats.exchange.lines import read_lines
+from sobita.metrics.scorer import Scorer
+from sobita.phrase import tokens, training, tuning
+from sobita.phrase.model import PhraseModel
+from sobita.phrase.vocabulary import Vocabulary
+
+SETS = {
+    "gnome.en-it": ("en", "it", "gnome.en-it/memory.tsv.gz", "gnome.en-it"),
+    "et-en": ("et", "en", "et-en/*.tsv.gz", "news.et-en"),
+}
+
+
+def read_pairs(path):
+    return [Pair(*line.rstrip("\n").split("\t")[:2]) for line in read_lines(path)]
+
+
+class Data:
+    def __init__(self, folder, name):
+        self.source, self.target, pattern, held_out = SETS[name]
+        self.train = [pair for path in sorted(folder.glob(pattern)) for pair in read_pairs(path)]
+        self.dev, self.test = (read_pairs(folder / held_out / f"{part}.tsv") for part in ("dev", "test"))
+
+
+class Sobita:
+    def __init__(self, data, folder):
+        self.data, self.folder, self.languages = data, folder, (data.source, data.target)
+        model = training.train({"": data.train[:50]}, *self.languages)[0]
+        Translator(*self.languages, model=model).translate(data.dev[0].source)  # loads the compiled code
+
+    def train(self):
+        training.train({"": self.data.train}, *self.languages)[0].save(self.folder)
+
+    def tune(self):
+        dev = [(pair.source, [pair.target]) for pair in self.data.dev]
+        return tuning.tune(PhraseModel.load(self.folder), dev).weights.tolist()
+
+    def load(self, weights):
+        model = PhraseModel.load(self.folder).with_weights(np.array(weights))
+        self.translator = Translator(*self.languages, model=model, threads=1)
+
+    def translate(self):
+        return [each.text for each in self.translator.translate([pair.source for pair in self.data.test])]
+
+
+class Thot:
+    def __init__(self, data, folder):
+        from machine.corpora import ParallelTextCorpus, ParallelTextRow
+        from machine.translation.thot import ThotSmtModelTrainer, ThotSmtParameters
+
+        self.data, self.folder = data, folder
+        self.sources, self.targets = self.side(0, data.source), self.side(1, data.target)
+        self.parameters = ThotSmtParameters(str(folder / "tm"), str(folder / "lm"), model_w=10, model_a=7)
+        self.parameters.decoder_breadth_first = False
+        pairs = enumerate(zip(self.sources["train"], self.targets["train"], strict=True))
+        rows = [ParallelTextRow("", [n], [n], *pair) for n, pair in pairs if max(map(len, pair)) <= 100]
+        self.corpus, self.size = ParallelTextCorpus.from_parallel_rows(rows), len(rows)
+        self.trainer = ThotSmtModelTrainer("hmm", self.corpus, self.parameters)
+
+    def side(self, side, language):
+        parts = {
+            part: [tokens.words(pair[side], language) for pair in getattr(self.data, part)]
+            for part in ("train", "dev", "test")
+        }
+        vocabulary = Vocabulary()
+        inner = [number for words in parts["train"] for number in vocabulary.add(words[1:])]
+        vocabulary.counts = np.bincount(inner, minlength=len(vocabulary))
+        return {part: list(map(vocabulary.truecase, sentences)) for part, sentences in parts.items()}
+
+    def train(self):
+        """The steps of the trainer's `train`, less the tuning for which that would hold out a part of the corpus."""
+        from machine.translation.thot.thot_train_progress_reporter import ThotTrainProgressReporter
+
+        self.folder.mkdir()
+        self.trainer._train_language_model(self.folder / "lm", 3, self.corpus)
+        reporter = ThotTrainProgressReporter(None, None)
+        self.trainer._train_translation_model(self.folder / "tm", self.corpus, self.size, reporter)
+
+    def tune(self):
+        """Its simplex searches, but with the model loaded once and not at every step."""
+        from machine.translation.thot.thot_utils import load_smt_decoder
+        from machine.translation.trainer import TrainStats
+
+        self.trainer._tune_language_model(self.folder / "lm", self.targets["dev"], 3)
+        smoothing = (self.folder / "lm.weights").read_text()
+        self.load({"model": [1.0] * 7 + [0.0], "lm": smoothing})
+
+        def translate(parameters, sentences):
+            self.model.weights = parameters.model_weights
+            return self.decode(load_smt_decoder(self.model, parameters), sentences)
+
+        tuner = self.trainer._model_weight_tuner
+        tuner._generate_translations = translate
+        best = tuner.tune(self.parameters, self.sources["dev"], self.targets["dev"], TrainStats(), lambda status: None)
+        return {"model": best.model_weights, "lm": smoothing}
+
+    def load(self, weights):
+        from machine.translation.thot.thot_utils import load_smt_decoder, load_smt_model
+
+        (self.folder / "lm.weights").write_text(weights["lm"])
+        self.parameters.model_weights = weights["model"]
+        self.model = load_smt_model(self.trainer._word_alignment_model_type, self.parameters)
+        self.decoder = load_smt_decoder(self.model, self.parameters)
+
+    def decode(self, decoder, sentences):
+        return [list(each.target) for each in decoder.translate_batch([" ".join(words) for words in sentences])]
+
+    def translate(self):
+        outputs = self.decode(self.decoder, self.sources["test"])
+        for pair, words in zip(self.data.test, outputs, strict=True):
+            first = tokens.first_word(words)
+            if first is not None and not pair.source[0].islower():
+                words[first] = words[first][0].upper() + words[first][1:]
+        return list(map(tokens.join, outputs))
+
+
+def timed(function, *arguments):
+    start = time.perf_counter()
+    return function(*arguments), time.perf_counter() - start
+
+
+def run(kind, options, step):
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    folder = options.work / f"{options.set}-{kind.__name__}"
+    weights = Path(f"{folder}.json")
+    shutil.rmtree(folder, ignore_errors=True)
+    engine = kind(Data(options.data, options.set), folder)
+    seconds = {"training": timed(engine.train)[1]}
+    if step == "tune":
+        weights.write_text(json.dumps(engine.tune()))
+        return None
+    seconds["loading"] = timed(engine.load, json.loads(weights.read_text()))[1]
+    outputs, seconds["decoding"] = timed(engine.translate)
+    return outputs, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def best_fuzzy_matches(data):
+    """The target of the pair whose source is nearest by word edit distance."""
+    sources = [pair.source.lower().split() for pair in data.train]
+    nearest = (
+        process.extractOne(pair.source.lower().split(), sources, scorer=Levenshtein.normalized_similarity)
+        for pair in data.test
+    )
+    return [data.train[number].target for *_, number in nearest]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("set", choices=SETS)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--step", choices=["tune", "time"], help="default: both")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
+        for step in [options.step] if options.step else ["tune", "time"]:
+            results = {kind.__name__: fresh.submit(run, kind, options, step).result() for kind in (Sobita, Thot)}
+    if options.step == "tune":
+        return
+    data = Data(options.data, options.set)
+    scorer = Scorer([pair.target for pair in data.test], data.target, metrics=["chrf"])
+    quality = "BLEU {BLEU:.1f}, chrF {chrF:.1f}".format_map
+    for name, (outputs, seconds, megabytes) in results.items():
+        times = ", ".join(f"{step} {taken:.2f} s" for step, taken in seconds.items())
+        print(f"{name}: {quality(scorer.score(outputs))}; {times}; {megabytes:.0f} MB at most")
+    for step in ("training", "decoding"):
+        print(f"sobita's {step} is {results['Thot'][1][step] / results['Sobita'][1][step]:.1f} times as fast")
+    if options.set == "gnome.en-it":
+        print(f"best fuzzy match: {quality(scorer.score(best_fuzzy_matches(data)))}")
+
+
+if __name__ == "__main__":
+    main()
