@@ -5,12 +5,13 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from sobita.core.engine import Result, Sentence
+from sobita.core.engine import Example, Result, Sentence
 from sobita.neural.gate import Gate, gate_for
 from sobita.neural.keys import KeyCache
 from sobita.neural.model import Model
 from sobita.neural.scheduler import Job
 from sobita.neural.search import Search, Setting
+from sobita.text.examples import sides
 from sobita.text.languages import base
 
 
@@ -26,7 +27,11 @@ class NeuralEngine:
         if not vocabulary.lost_letters(base(target)):
             banned = np.append(banned, vocabulary.unknown)
         self.setting = Setting(model.network, vocabulary, KeyCache(model, self.prompt, self.languages), gate, banned)
+        self.longest = min(model.network.family.positions // 2, 160)
         self.fingerprint = f"{model.fingerprint} {gate.fingerprint} {beam}"
+
+    def sides(self, example: Example) -> tuple[str, str]:
+        return sides(example, *self.languages)
 
     def submit(self, sentences: Sequence[Sentence], *, urgent: bool) -> list[Future[Result]]:
         return self.scheduler.submit(map(self.job, sentences), urgent=urgent)

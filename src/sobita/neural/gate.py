@@ -16,8 +16,7 @@ import safetensors.numpy
 from sobita.core.errors import StoreError
 from sobita.core.paths import data_folder, replacing
 from sobita.core.recent import Recent
-from sobita.neural.convert import padded
-from sobita.neural.kernels.matmul import multiply, pack
+from sobita.neural.dense import Dense
 
 FORMAT_VERSION = 1
 LAYERS = 3
@@ -28,8 +27,8 @@ Weights = Mapping[str, np.ndarray]
 class Gate:
     def __init__(self, weights: Weights) -> None:
         self.weights = weights
-        self._layers = [pack(padded(weights[f"w{i}"].T), padded(weights[f"b{i}"]), np.float32) for i in range(LAYERS)]
-        self.fingerprint = hashlib.blake2b(self._layers[0][0].tobytes(), digest_size=8).hexdigest()
+        self._layers = [Dense(weights[f"w{i}"], weights[f"b{i}"]) for i in range(LAYERS)]
+        self.fingerprint = hashlib.blake2b(weights["w0"].tobytes(), digest_size=8).hexdigest()
 
     @classmethod
     def load(cls, path: Path) -> "Gate":
@@ -49,12 +48,10 @@ class Gate:
             scratch.write_bytes(safetensors.numpy.save(arrays, {"version": str(FORMAT_VERSION)}))
 
     def outputs(self, features: np.ndarray) -> np.ndarray:
-        """a and b for each candidate, along the last axis. BLAS would round a row differently in each batch."""
+        """a and b for each candidate, along the last axis."""
         x = features.reshape(-1, features.shape[-1])
-        for number, (panels, vectors) in enumerate(self._layers):
-            out = np.empty((len(x), len(vectors) // 3), np.float32)
-            multiply(np.maximum(x, 0, out=x) if number else x, panels, vectors, out, np.empty(x.size, np.float32), False)
-            x = out
+        for number, layer in enumerate(self._layers):
+            x = layer(np.maximum(x, 0, out=x) if number else x)
         return x[:, :2].reshape(*features.shape[:-1], 2)
 
 

@@ -101,6 +101,7 @@ class KeyCache:
         settings = repr((_VERSION, SHAPE_VERSION, model.fingerprint, prompt, languages))
         self._name = f"keys-{hashlib.blake2b(settings.encode(), digest_size=8).hexdigest()}.sqlite"
         self._unsaved = _File(None)
+        self.project = model.to_keys
 
     def get(self, examples: Sequence[Example]) -> list[Keys]:
         hashes = [_hash(example) for example in examples]
@@ -147,6 +148,7 @@ class KeyCache:
             for source, target in batch
         ]
         states, attention = network.force([source.ids for source, _ in batch], fed)
+        states = self.project(states)
         states *= 127 / np.maximum(np.abs(states).max(axis=1, keepdims=True), 1e-20)
         np.rint(states, out=states)
         norms, quantised = np.linalg.norm(states, axis=1), states.astype(np.int8)

@@ -12,7 +12,9 @@ import numpy as np
 from sobita.core.arrays import load_arrays, save_arrays
 from sobita.core.errors import ModelError
 from sobita.core.paths import cache_folder
+from sobita.neural.calibration import calibrate
 from sobita.neural.convert import convert
+from sobita.neural.dense import Dense
 from sobita.neural.families import read_family
 from sobita.neural.hub import find_checkpoint
 from sobita.neural.kernels.matmul import INSTRUCTIONS
@@ -21,10 +23,9 @@ from sobita.neural.pieces import read_pieces
 from sobita.neural.prompts import Prompts
 from sobita.neural.scheduler import Scheduler
 from sobita.neural.tensors import Tensors, weight_files
-from sobita.neural.vocabulary import ID_MASK, Vocabulary
+from sobita.neural.vocabulary import Vocabulary
 
-_VERSION = 1
-_ALIGNING_HEADS = 3
+_VERSION = 3
 _SAMPLE_BYTES = 1 << 16
 
 
@@ -61,9 +62,11 @@ class Model:
             source, target, self.network.words, family.end, plain_punctuation=family.kind == "marian"
         )
         if arrays is None:
-            save_arrays(cache, converted | {"aligning_heads": self._aligning_heads()})
+            converted |= calibrate(self.network, self.vocabulary, self.prompts.any_prompt())
+            save_arrays(cache, converted)
             arrays = load_arrays(cache) or converted
             self.network = Network(family, arrays)
+        self.to_keys = Dense(arrays["key_weight"], arrays["key_bias"])
         self.nbytes = sum(array.nbytes for array in arrays.values())
         self._schedulers: dict[int, Scheduler] = {}
 
@@ -91,26 +94,6 @@ class Model:
                     file.seek(path.stat().st_size * eighth // 8)
                     digest.update(file.read(_SAMPLE_BYTES))
         return digest.hexdigest()
-
-    def _aligning_heads(self) -> np.ndarray:
-        """The cross-attention heads that look at the word being translated.
-
-        They are found without parallel text, by having the model copy a list of numbers and names.
-        """
-        prompt = self.prompts.any_prompt()
-        random, names = np.random.default_rng(0), ["Paris", "Linux", "Anna", "Toronto", "Samsung", "Marco", "Oslo"]
-        scores = np.zeros(self.network.family.layers["decoder"] * self.network.family.heads)
-        for _ in range(8):
-            text = ", ".join(random.permutation([*names, *map(str, random.integers(10, 3000, 4))])[:6])
-            source = self.vocabulary.encode_source(text, prompt)
-            target = [*prompt.opening, *(token & ID_MASK for token in self.vocabulary.encode_target(text))]
-            room = self.network.family.positions
-            attention = self.network.attention_by_head(source.ids[:room], [self.network.family.start, *target][:room])
-            for token, weights in zip(target, attention, strict=False):
-                same = source.folded[:room] == self.vocabulary.traits[token, 0]
-                if same.sum() == 1:
-                    scores += weights[:, same][:, 0]
-        return np.argsort(-scores, kind="stable")[:_ALIGNING_HEADS]
 
 
 def _fingerprint(folder: Path, precision: type) -> str:

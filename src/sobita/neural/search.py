@@ -198,8 +198,9 @@ def _mix(
     places = np.array([(*s.neighbours.place, *h.place, len(h.tokens)) for s, h in entries if s.neighbours], np.int64)
     surprises = np.array([hypothesis.model_scores[-1] for _, hypothesis in entries])
     features = np.zeros((len(rows), CANDIDATES, FEATURES), np.float32)
-    traits = entries[0][0].setting.vocabulary.traits
-    describe(places, rows, surprises, step.logits, totals, step.states, step.attention, traits, tokens, scores, features)
+    setting = entries[0][0].setting
+    keys, traits = setting.keys.project(step.states), setting.vocabulary.traits
+    describe(places, rows, surprises, step.logits, totals, keys, step.attention, traits, tokens, scores, features)
     for n, (search, _) in enumerate(entries):
         if search.observations is not None:
             search.observations.append(Observation(features[n].astype(np.float16), tokens[n] & ID_MASK, scores[n]))
