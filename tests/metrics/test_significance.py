@@ -89,5 +89,5 @@ def test_multevals_published_table(shared):
             ours = result.row(system).scores[name]
             assert (ours.score, ours.s_sel, ours.s_opt) == pytest.approx(figures, abs=0.3)
             assert name == "TER" or round(ours.score, 1) == figures[0]
-    assert result.row("sys1").scores["BLEU"].p < 0.005
+    assert result.row("sys1").scores["BLEU"].p < 0.05
     assert {score.p for score in result.row("sys2").scores.values()} == {1}

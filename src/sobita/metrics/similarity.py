@@ -11,7 +11,7 @@ from sobita.text.examples import sides
 from sobita.text.languages import base
 from sobita.text.sentences import UNSPACED
 
-THRESHOLD = 0.1
+THRESHOLD = 0.15
 """A pair that is less similar is no match."""
 _BLEU = BLEU(lowercase=True, smooth_method="add-k", effective_order=True)
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -33,8 +33,3 @@ def nearest(
 
 def _spaced(text: str) -> str:
     return _UNSPACED.sub(r" \g<0> ", SLOT.sub(" \ufffc ", text))
-
-
-def corpus_bleu(outputs: Sequence[str], references: Sequence[str]) -> float:
-    """Of bare sentences, for choosing among models and rates. Scripts without spaces count by characters."""
-    return BLEU(force=True).corpus_score(list(map(_spaced, outputs)), [list(map(_spaced, references))]).score
