@@ -61,7 +61,7 @@ class Server:
         data = reply.read()
         self._local.used = time.monotonic()
         self.statuses[reply.status] += 1
-        return json.loads(data) if "json" in reply.getheader("Content-Type", "") else data
+        return json.loads(data) if data and "json" in reply.getheader("Content-Type", "") else data
 
     def translate(self, text: str) -> str:
         return self.ask("POST", "/api/translate", {"text": text, **EN_DE})["translations"][0]["text"]
@@ -99,10 +99,17 @@ def speed(options: argparse.Namespace) -> None:
 
         # This round also fills the caches of both sides.
         same = sum(a.text == b for a, b in zip(translator.translate(texts), concurrently(), strict=True))
-        rounds = [(seconds(translator.translate, texts), seconds(concurrently)) for _ in range(options.rounds)]
-        batch, served = (len(texts) / median(side) for side in zip(*rounds, strict=True))
+        ways = (
+            lambda: translator.translate(texts),
+            lambda: list(clients.map(translator.translate, texts)),
+            concurrently,
+        )
+        rounds = [list(map(seconds, ways)) for _ in range(options.rounds)]
+        batch, threaded, served = (len(texts) / median(side) for side in zip(*rounds, strict=True))
         print(f"{same} of {len(texts)} translations are the same")
-        print(f"sentences/s: Python batch {batch:.1f}, {CLIENTS} clients {served:.1f} ({served / batch:.0%})")
+        print(f"sentences/s: Python batch {batch:.1f}")
+        for name, rate in (("Python threads", threaded), ("clients", served)):
+            print(f"sentences/s: {CLIENTS} {name} {rate:.1f} ({rate / batch:.0%})")
 
         lines = texts[:60]
         alone, idle = zip(

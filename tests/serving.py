@@ -1,5 +1,6 @@
 """A service on a free loopback port, with a stand-in for the model."""
 
+import copy
 import re
 import threading
 import time
@@ -43,8 +44,15 @@ class FakeTranslator:
 
     def __init__(self, source, target, *, model, memory, glossary):
         self.source, self.target = source, target
-        self.pairs = [(one.name, pair) for one in memory for pair in reversed(list(one))]
-        self.terms = {term.source: term.target for one in reversed(glossary) for term in one if term.rule != "forbid"}
+        self.memories, self.glossaries, self.own = memory, glossary, []
+
+    @property
+    def pairs(self):
+        return self.own + [(one.name, pair) for one in self.memories for pair in reversed(list(one))]
+
+    @property
+    def terms(self):
+        return {term.source: term.target for one in self.glossaries[::-1] for term in one if term.rule != "forbid"}
 
     def translate(self, texts, *, context=None):
         return list(self.stream(zip(texts, context or [""] * len(texts), strict=True)))
@@ -53,8 +61,9 @@ class FakeTranslator:
         return (self._one(*segment) for segment in segments)
 
     def with_pairs(self, pairs, name):
-        self.pairs = [(name, pair) for pair in pairs] + self.pairs
-        return self
+        extended = copy.copy(self)
+        extended.own = [(name, pair) for pair in pairs]
+        return extended
 
     def affinity(self, texts):
         return {

@@ -215,9 +215,9 @@ def test_another_sites_page_can_neither_read_nor_write(browser, url, service):
         page = context.new_page()
         page.goto(f"http://127.0.0.1:{other.server_port}")
         page.evaluate(
-            """(url) => Promise.allSettled([
+            """(url, body = new URLSearchParams("name=x")) => Promise.allSettled([
                 fetch(`${url}/api/memories`),
-                fetch(`${url}/modernmt/memories`, { method: "POST", mode: "no-cors", body: new URLSearchParams("name=x") }),
+                fetch(`${url}/modernmt/memories`, { method: "POST", mode: "no-cors", body }),
                 Object.assign(new Image(), { src: `${url}/apertium/translate?q=a&langpair=en|de` }).decode(),
             ])""",
             url,

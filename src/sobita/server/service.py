@@ -1,9 +1,11 @@
 """What the service does for a caller, whichever protocol asks."""
 
+import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 from sobita.core.errors import InputError, LimitError
 from sobita.core.records import Pair, Term, Translation
@@ -42,6 +44,7 @@ class Service:
     metrics: Metrics = field(default_factory=Metrics)
     characters: Counter[int | None] = field(default_factory=Counter)
     """How much each key has had translated since the start."""
+    _in_use: WeakValueDictionary[Hashable, Any] = field(default_factory=WeakValueDictionary, init=False)
 
     def __post_init__(self) -> None:
         self.metrics.open_jobs.set_function(self.jobs.count_open)
@@ -60,6 +63,16 @@ class Service:
         texts = ["These are tests."]
         caller.translate(texts, *pair, memories=[memory], glossaries=[glossary], record=False)
         caller.translate(texts, *pair, record=False)
+
+    def translator(self, source: str, target: str, memories: list[Memory], glossaries: list[Glossary]) -> Any:
+        """Concurrent requests share one, so that its engine can fetch their examples together."""
+        second = int(time.monotonic())  # so that a newly tuned gate comes into use under any load
+        key = second, source, target, *((one.uid, one.name) for one in memories), *(one.uid for one in glossaries)
+        if (translator := self._in_use.get(key)) is None:
+            model = self.models.get(source, target)
+            translator = self.make_translator(source, target, model=model, memory=memories, glossary=glossaries)
+            self._in_use[key] = translator
+        return translator
 
     def admit(self, secret: str) -> "Caller":
         if not self.needs_key:
@@ -137,7 +150,7 @@ class Caller:
             terms = self.reading(Glossary).serving(source, target, names)
         else:
             terms = self._open(Glossary, glossaries, source, target)
-        return Setup(self._translator(source, target, opened, terms), source, target, opened, terms)
+        return Setup(self.service.translator(source, target, opened, terms), source, target, opened, terms)
 
     def split(self, text: str, source: str | None, target: str) -> tuple[list[str], str]:
         """The text's segments between what needs no translation, and its language."""
@@ -150,7 +163,7 @@ class Caller:
         return [memory for memory in self.reading(Memory).serving(source, target) if len(memory)]
 
     def affinity(self, source: str, target: str) -> choice.Affinity:
-        return lambda memories, texts: self._translator(source, target, memories, []).affinity(texts)
+        return lambda memories, texts: self.service.translator(source, target, memories, []).affinity(texts)
 
     def detect_source(self, texts: Sequence[str], target: str) -> tuple[str, float]:
         """The likeliest of the languages that are translated into `target`, with a confidence."""
@@ -205,10 +218,6 @@ class Caller:
             for one in dict.fromkeys(self.few(named))
             if isinstance(one, kind) or catalogue.collections(one)
         ]
-
-    def _translator(self, source: str, target: str, memories: list[Memory], glossaries: list[Glossary]) -> Any:
-        model = self.service.models.get(source, target)
-        return self.service.make_translator(source, target, model=model, memory=memories, glossary=glossaries)
 
 
 def check_texts(texts: Sequence[str]) -> None:
