@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from difflib import SequenceMatcher
 
 import pytest
+import uvicorn
 
 from sobita.core.engine import Rendering
 from sobita.core.records import AppliedTerm, Match, Translation
@@ -99,7 +100,7 @@ def modernmt_client(url, key):
 @contextmanager
 def serving(service, hosts=()):
     """Yield the URL of the running service."""
-    server = running.make_server(create_app(service, hosts))
+    server = uvicorn.Server(running.configure(create_app(service, hosts)))
     with running.listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -1,7 +1,9 @@
 """Listening on an address until told to stop."""
 
+import os
 import socket
 import sys
+import threading
 
 import uvicorn
 from fastapi import FastAPI
@@ -10,6 +12,7 @@ from sobita.core.errors import InputError
 from sobita.server import limits
 
 _SHUTDOWN_SECONDS = 10
+_EXIT_SECONDS = 15
 _SWITCH_SECONDS = 0.0005
 
 
@@ -25,8 +28,17 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def make_server(app: FastAPI) -> uvicorn.Server:
-    config = uvicorn.Config(
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """A thread in the middle of a huge text cannot be interrupted, and the store needs no closing."""
+        deadline = threading.Timer(_EXIT_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
+        await super().shutdown(sockets)
+
+
+def configure(app: FastAPI) -> uvicorn.Config:
+    return uvicorn.Config(
         app,
         http="h11",  # the faster parser puts no limit on headers
         h11_max_incomplete_event_size=2 * limits.MAX_URL_BYTES,
@@ -36,11 +48,10 @@ def make_server(app: FastAPI) -> uvicorn.Server:
         server_header=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    return uvicorn.Server(config)
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:
     """Serve until SIGINT or SIGTERM, then finish the open requests and cancel the jobs."""
     # A request changes threads several times, and by default could wait 5 ms at each for a job to let go.
     sys.setswitchinterval(_SWITCH_SECONDS)
-    make_server(app).run([listener])
+    _Server(configure(app)).run([listener])
