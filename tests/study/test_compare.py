@@ -93,7 +93,7 @@ def test_curves_and_post_editing_learn_each_reference_only_after_its_segment(com
     result = compare("memory.tsv --test test.tsv --terms terms.tsv --curves all --json")
     found = json.loads(result.stdout)
     assert "Estimated time" in result.stderr
-    assert list(column(found["sizes"]))[:3] == ["0", "12", "49"]
+    assert list(column(found["sizes"]))[:3] == ["0", "12", "50"]
     for session in found["post_editing"].values():
         assert [part["bleu"] for part in session["so_far"]] == [
             {"static": 0, "learning": 0},

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
-
 from serving import fake_service, serving
+
 from sobita.cli import main
 from sobita.core.errors import StoreError
 from sobita.core.records import Pair
@@ -58,7 +58,7 @@ def fill_in(name, change, saved_as):
 
 def test_from_a_services_requests_to_a_test_set():
     with serving(fake_service(log=RequestLog())) as url:
-        body = json.dumps({"source": "en", "target": "de", "texts": SENT}).encode()
+        body = json.dumps({"source": "en", "target": "de", "text": SENT}).encode()
         urllib.request.urlopen(
             urllib.request.Request(f"{url}/api/translate", body, {"Content-Type": "application/json"})
         )
