@@ -9,7 +9,7 @@ from sobita.neural.gate import gate_for
 from sobita.neural.model import Model
 from sobita.training.devices import choose_device
 from sobita.training.instance import instance_engine, read_options
-from sobita.training.networks import on_device, running_on
+from sobita.training.networks import on_device, shared
 
 
 def torch_engine(
@@ -31,6 +31,6 @@ def torch_engine(
         return instance_engine(model, source, target, chosen, place, beam=beam, threads=threads)
     gate = gate_for(model.identity, memories)
     # One batch at a time: torch itself spreads it over the device.
-    engine = NeuralEngine(running_on(model, on_device(model, place)), source, target, beam=beam, threads=1, gate=gate)
+    engine = NeuralEngine(shared(model, place, on_device), source, target, beam=beam, threads=1, gate=gate)
     engine.fingerprint += f" torch {place.type}"
     return engine

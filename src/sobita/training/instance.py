@@ -23,7 +23,7 @@ from sobita.neural.scheduler import Job
 from sobita.text.examples import sides
 from sobita.training.devices import choose_device
 from sobita.training.judging import loss
-from sobita.training.networks import on_device, opened, running_on
+from sobita.training.networks import OpenNetwork, on_device, opened, running_on, shared
 from sobita.training.samples import Rows, Sample, to_samples
 from sobita.training.top_layer import Adapted, TopLayer
 
@@ -85,11 +85,11 @@ class InstanceEngine(ABC):
 
 class _Fast(InstanceEngine):
     def __init__(self, model: Model, make: _Maker, options: Options, device: torch.device, threads: int) -> None:
-        network = opened(model, device)
+        below = shared(model, device, opened)
         choose_device(device.type, 1)  # its products are small, and each batch has a thread
         threads = threads if device.type == "cpu" else 1
-        super().__init__(make(model if device.type == "cpu" else running_on(model, network), threads), options, device)
-        self._top = TopLayer(network)
+        super().__init__(make(model if device.type == "cpu" else below, threads), options, device)
+        self._top = TopLayer(cast(OpenNetwork, below.network))
         self._engine = make(running_on(model, cast(Network, self._top)), threads)
 
     def _adapt(self, work: list[tuple[Sentence, Lesson]], urgent: bool) -> list[Future[Result]]:
@@ -112,7 +112,7 @@ class _Full(InstanceEngine):
     """The paper's method: SGD on the whole model, so one sentence at a time."""
 
     def __init__(self, model: Model, make: _Maker, options: Options, device: torch.device, threads: int) -> None:
-        generic = make(model, threads) if device.type == "cpu" else make(running_on(model, on_device(model, device)), 1)
+        generic = make(model, threads) if device.type == "cpu" else make(shared(model, device, on_device), 1)
         super().__init__(generic, options, device)
         network = on_device(model, device)
         self.transformer, self._engine = network.transformer, make(running_on(model, network), 1)
@@ -137,9 +137,7 @@ class _Full(InstanceEngine):
         for sample, rate in zip(lesson.samples, lesson.rates, strict=True):
             total = loss(self.transformer, Rows([[sample]]).on(self.device))
             gradients = torch.autograd.grad(total, self._weights, allow_unused=True)
-            moved = [
-                (w, gradient) for w, gradient in zip(self._weights, gradients, strict=True) if gradient is not None
-            ]
+            moved = [both for both in zip(self._weights, gradients, strict=True) if both[1] is not None]
             length = torch.nn.utils.get_total_norm([gradient for _, gradient in moved]).item()
             for weight, gradient in moved:
                 weight.data.add_(gradient, alpha=-rate / max(length, 1))

@@ -98,7 +98,7 @@ class Run:
     def _epoch(self) -> None:
         at, (own, general, count) = self._at, self._lessons
         random = np.random.default_rng([self._recipe.seed, at.epoch])
-        drawn = [general[i] for i in np.resize(random.permutation(len(general)), count)]
+        drawn = [general[i] for i in np.resize(random.permutation(len(general)), count).tolist()]
         batches = pack([*own, *drawn], self._recipe.batch_tokens, random)
         between_checks = math.ceil(len(batches) / math.ceil(len(batches) / _STEPS_BETWEEN_CHECKS))
         for rows in batches[at.batch :]:

@@ -1,8 +1,9 @@
 """Two networks for `neural.search` that can stop below the decoder's last feed-forward block: int8, and torch."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -10,12 +11,15 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from sobita.core.recent import Recent
 from sobita.neural.convert import SPARE_COLUMNS, round_up
 from sobita.neural.kernels.lanes import IMPOSSIBLE
 from sobita.neural.model import Model
 from sobita.neural.network import Cache, Ids, Network, Row, Step
 from sobita.neural.tensors import Tensors
 from sobita.training.transformer import KeysValues, Tokens, Transformer, View
+
+_shared: "WeakKeyDictionary[Model, Recent[Model]]" = WeakKeyDictionary()
 
 
 class OpenNetwork(Network):
@@ -147,6 +151,11 @@ def running_on(model: Model, network: Network) -> Model:
     other = copy.copy(model)
     other.network, other._schedulers = network, {}
     return other
+
+
+def shared(model: Model, device: torch.device, build: Callable[[Model, torch.device], Network]) -> Model:
+    """The model on a network that is built once, so that all its translators share the weights and the batches."""
+    return _shared.setdefault(model, Recent(4)).get((device, build), lambda: running_on(model, build(model, device)))
 
 
 def _gathered(caches: list[Any]) -> Tensor:

@@ -13,7 +13,11 @@ from sobita.neural import families
 from sobita.neural.families import Family, Side
 from sobita.neural.kernels.layers import CROSS, FEED, GELU, RELU, SELF, SWISH
 
-_ACTIVATIONS = {RELU: functional.relu, SWISH: functional.silu, GELU: partial(functional.gelu, approximate="tanh")}
+_ACTIVATIONS: dict[int, Callable[[Tensor], Tensor]] = {
+    RELU: functional.relu,
+    SWISH: functional.silu,
+    GELU: partial(functional.gelu, approximate="tanh"),
+}
 _HIDDEN = -1e9
 
 Block = tuple[int, int]
