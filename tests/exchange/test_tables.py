@@ -99,7 +99,8 @@ def test_a_header_says_which_column_is_which(read, header):
     [
         ("1,Open,Öffnen\n", Pair("Open", "Öffnen")),
         ("menu.open,Open,Öffnen\n", Pair("Open", "Öffnen", "menu.open")),
-        ("Open,Öffnen,menu\n", Pair("Open", "Öffnen", "menu")),
+        ("Open,Öffnen,menu.open\n", Pair("Open", "Öffnen", "menu.open")),
+        ("Open,Öffnen,checked\n", Pair("Open", "Öffnen")),
         ("Open,Öffnen,0.93\n", Pair("Open", "Öffnen")),
         (",Open , Öffnen\n", Pair("Open", "Öffnen")),
         ("Name: ,Name: \n", Pair("Name: ", "Name: ")),
@@ -108,6 +109,16 @@ def test_a_header_says_which_column_is_which(read, header):
 )
 def test_without_a_header_position_decides(read, text, expected):
     assert pairs_only(read("m.csv", text)) == [expected]
+
+
+@pytest.mark.parametrize("order", [(1, 0), (0, 2, 1), (2, 1, 0), (0, 1, 2)])
+def test_without_a_header_the_languages_of_the_columns_come_before_their_order(read, order, caplog):
+    rows = [
+        ("Open the folder", "Den Ordner öffnen", "Ouvrir le dossier"),
+        ("The message could not be sent", "Die Nachricht wurde nicht gesendet", "Le message n'a pas pu être envoyé"),
+    ]
+    assert read("m.csv", saved([row[i] for i in order] for row in rows)) == [Pair(*row[:2]) for row in rows]
+    assert f"column {order.index(0) + 1} is read as en and column {order.index(1) + 1} as de" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -33,8 +32,6 @@ _ROLES = {
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split("|")}
 _FILLER = {"text", "term", "terms", "segment", "sentence", "string", "phrase", "word", "name", "preferred"}
 _CODE = re.compile(r"[a-z]{2,3}(?:[-_](?:[a-z]{4}|[a-z]{2}|\d{3}))*", re.IGNORECASE)
-_KEY = re.compile(r"\S*(?:\d|\w[._/:]\w)\S*")
-_NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 
 class Sheet(NamedTuple):
@@ -53,6 +50,8 @@ class Columns(NamedTuple):
     roles: dict[str, int]
     width: int
     header: int | None = None
+    note: str = ""
+    """A guess that the user should hear of."""
 
 
 class UnfitHeader(Exception):
@@ -72,13 +71,13 @@ def is_own_header(cells: list[str]) -> bool:
     return bool(re.fullmatch(r"source \([\w-]+\)\ttarget \([\w-]+\)", "\t".join(cells[:2])))
 
 
-def find_columns(sample: list[list[str]], source: str, target: str) -> Columns:
-    """The columns, going by a header among the first rows that are not empty, or else by position."""
+def find_columns(sample: list[list[str]], source: str, target: str) -> Columns | None:
+    """The columns, if there is a header among the first rows that are not empty."""
     below_data = False
     for position, cells in enumerate(sample[:_MOST_ROWS_ABOVE_HEADER]):
         if sum(bool(cell.strip()) for cell in cells) < 2:
             continue
-        following = sample[position + 1] if position + 1 < len(sample) else []
+        following = sample[position + 1] if position + 1 < len(sample) and not is_own_header(cells) else []
         # A label that the next row repeats is a value, as in a column of language codes.
         repeated = {i for i, (cell, below) in enumerate(zip(cells, following, strict=False)) if cell == below}
         labels = [_Label() if i in repeated else _label(cell, source, target) for i, cell in enumerate(cells)]
@@ -87,7 +86,7 @@ def find_columns(sample: list[list[str]], source: str, target: str) -> Columns:
         if not below_data:
             _check_not_header(labels, cells)
         below_data = True
-    return _by_position(sample)
+    return None
 
 
 def _by_labels(labels: list[_Label], source: str, target: str) -> Columns | None:
@@ -123,34 +122,8 @@ def _check_not_header(labels: list[_Label], cells: list[str]) -> None:
         raise UnfitHeader(f"the header lacks a source or a target column: {found}")
 
 
-def _by_position(sample: list[list[str]]) -> Columns:
-    """Source, then target, then perhaps context or rule. A first column of numbers or keys comes before them."""
-    widths = Counter(filled_width(cells) for cells in sample)
-    width = max((width for width in widths if width > 1), key=lambda width: (widths[width], -width), default=2)
-    full = [cells for cells in sample if filled_width(cells) == width]
-    columns = {i: [cell for cells in full if (cell := cells[i].strip())] for i in range(width)}
-    used = [i for i, cells in columns.items() if cells]
-    if len(used) < 2:
-        return Columns(0, (1,), {}, width)
-    roles: dict[str, int] = {}
-    if len(used) > 2 and _mostly(_KEY, columns[used[0]]) and not _mostly(_KEY, columns[used[1]]):
-        roles["context"] = used.pop(0)
-    codes = [i for i in used[2:] if all(map(_known_code, set(columns[i])))]
-    if len(codes) == 2:  # as in DeepL's glossaries
-        roles["source language"], roles["target language"] = codes
-    elif len(used) > 2:
-        roles.setdefault("context", used[2])
-    if "context" in roles and _mostly(_NUMBER, columns[roles["context"]]):
-        del roles["context"]
-    return Columns(used[0], (used[1],), {"status": used[1] + 1, **roles}, width)
-
-
 def filled_width(cells: list[str]) -> int:
     return next((i for i in range(len(cells), 0, -1) if cells[i - 1].strip()), 0)
-
-
-def _mostly(pattern: re.Pattern[str], cells: list[str]) -> bool:
-    return sum(len(cell) < 200 and bool(pattern.fullmatch(cell)) for cell in cells) > 0.7 * len(cells)
 
 
 def _label(cell: str, source: str, target: str) -> _Label:
@@ -176,7 +149,7 @@ def _language(words: list[str], source: str, target: str) -> str:
         return ""
     code = "-".join(words)
     # Nearly any three letters are some language's code, so they count only for the languages wanted.
-    if _known_code(code) or (_CODE.fullmatch(code) and (serves(code, source) or serves(code, target))):
+    if known_code(code) or (_CODE.fullmatch(code) and (serves(code, source) or serves(code, target))):
         return normal(code)
     languages, varieties = _names(base(source), base(target))
     if named := languages.get(" ".join(words)):
@@ -185,12 +158,12 @@ def _language(words: list[str], source: str, target: str) -> str:
         rest = " ".join(words[1:])
         if rest in varieties:
             return f"{languages[words[0]]}-{varieties[rest]}"
-        if _known_code(rest := "-".join(words[1:])) and serves(rest, languages[words[0]]):  # German (de-DE)
+        if known_code(rest := "-".join(words[1:])) and serves(rest, languages[words[0]]):  # German (de-DE)
             return normal(rest)
     return ""
 
 
-def _known_code(code: str) -> bool:
+def known_code(code: str) -> bool:
     try:
         return bool(_CODE.fullmatch(code)) and len(re.split("[-_]", code)[0]) == 2 and bool(normal(code))
     except InputError:

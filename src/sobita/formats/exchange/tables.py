@@ -1,5 +1,6 @@
 """Pairs and terms in TSV, CSV and XLSX tables."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -20,6 +21,7 @@ from sobita.formats.exchange.columns import (
     is_own_header,
     own_header,
 )
+from sobita.formats.exchange.headerless import guess_columns
 from sobita.formats.exchange.multilingual import other_languages
 from sobita.formats.exchange.units import checked_pair, rule_named
 from sobita.formats.limits import check_segment
@@ -31,6 +33,8 @@ SUFFIXES = {".tsv", ".tab", ".csv", ".xlsx", ".xlsm"}
 _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")
 _YES = {"yes", "y", "true", "x", "1", "ja", "oui"}
 _NO = {"", "no", "n", "false", "0", "nein", "non"}
+
+_log = logging.getLogger(__name__)
 
 
 class _Table(NamedTuple):
@@ -120,8 +124,9 @@ def _read(
     for sheet in sheets:
         filled = ((number, cells) for number, cells in sheet.rows if any(map(str.strip, cells)))
         sample = list(islice(filled, SAMPLE_ROWS))
+        rows = [cells for _, cells in sample]
         try:
-            columns = find_columns([cells for _, cells in sample], source, target)
+            columns = find_columns(rows, source, target) or guess_columns(rows, source, target)
         except UnfitHeader as unfit:
             yield Skipped(f"{sheet.place} {sample[0][0]}", str(unfit))
             continue
@@ -134,6 +139,8 @@ def _read(
                 yield Skipped(f"{table.sheet.place} {table.sample[0][0]}", "a sheet without source and target columns")
         tables = chosen
     for table in tables:
+        if table.columns.note:
+            _log.warning("%s %s", path, table.columns.note)
         yield from _data_rows(table, source, target, notes)
 
 
