@@ -1,6 +1,8 @@
 """Files and folders: imported, or used in place."""
 
+import gc
 import json
+import time
 
 import pytest
 
@@ -51,6 +53,23 @@ def test_an_edited_file_keeps_its_uid_and_the_ids_of_its_old_rows(write):
     after = open_memory(write("m.tsv", "Close\tSchließen\nOpen\tÖffnen\n"), "en", "de")
     assert after.uid == before.uid
     assert after.after(0, 10) == [(1, OPEN), (3, CLOSE)]
+
+
+@pytest.mark.parametrize(("days", "left"), [(0, "gone kept open"), (1, "kept open"), (31, "open")])
+def test_copies_go_once_their_file_is_gone_or_long_unused(write, home, monkeypatch, days, left):
+    paths = {name: write(f"{name}.tsv", "Open\tÖffnen\n") for name in ("gone", "kept", "open")}
+    caches = {name: home / "cache/memories" / open_memory(path, "en", "de").uid for name, path in paths.items()}
+    in_use = open_memory(paths["open"], "en", "de")
+    for cache in caches.values():
+        cache.mkdir(parents=True)
+    paths["gone"].unlink()
+    paths["open"].unlink()
+    gc.collect()
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + days * 24 * 3600)
+    open_glossary(write("g.csv", "folder,Ordner\n"), "en", "de")
+    assert [name for name, cache in caches.items() if cache.exists()] == left.split()
+    assert len(list(home.glob("cache/files/*.sqlite"))) == len(left.split()) + 1
+    assert list(in_use) == [OPEN]
 
 
 def test_skipped_rows_of_a_file_are_logged(write, caplog):

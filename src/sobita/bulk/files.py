@@ -1,13 +1,15 @@
 """Translating files and folders on disk: all are checked first, each is written whole, and a run can be resumed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from sobita.bulk import journal as journals
 from sobita.bulk.job import Job, MakeTranslator, Options, Result
+from sobita.bulk.segments import translate_units
 from sobita.bulk.tasks import Task, tasks
 from sobita.core.errors import InputError
 from sobita.core.paths import replacing
@@ -59,16 +61,36 @@ def translate_files(
     make_translator = lru_cache(maxsize=1)(make_translator)
     run = str(Path(output).resolve() if output else inputs[0].resolve())
     with journals.resumable(run) as journal, progress(total) as advance:
-        for task in todo:
-            checked = held.pop(task) if task in held else _check(task, source, options)
-            result = checked.job and checked.job.run(make_translator, advance, journal)
-            # Someone may have edited the output during a long run. Merging again costs little, thanks to the journal.
-            while result and _present(task) != checked.present:
-                checked = _check(task, source, options)
-                result = checked.job and checked.job.run(make_translator, None, journal)
-            if result and checked.job:
-                _write(task, checked, result.data, checked.job.target, options)
-            finished(task, result or Result(checked.data, 0, 0, ("already translated",)))
+        checks = ((task, held.pop(task) if task in held else _check(task, source, options)) for task in todo)
+        for group in _groups(checks):
+            # Small files would fill neither a batch nor a cluster, so they go into the journal together.
+            jobs = [checked.job for _, checked in group if checked.job and checked.job.shared_units]
+            if jobs:
+                units = [unit for job in jobs for unit in job.shared_units]
+                translate_units(units, make_translator(jobs[0].source, jobs[0].target), [], "", advance, journal)
+            for task, checked in group:
+                job = checked.job
+                result = job and job.run(make_translator, None if job.shared_units else advance, journal)
+                # Someone may have edited the output during a long run. Merging again costs little, given the journal.
+                while result and _present(task) != checked.present:
+                    checked = _check(task, source, options)
+                    result = checked.job and checked.job.run(make_translator, None, journal)
+                if result and checked.job:
+                    _write(task, checked, result.data, checked.job.target, options)
+                finished(task, result or Result(checked.data, 0, 0, ("already translated",)))
+
+
+def _groups(checks: Iterable[tuple[Task, _Checked]]) -> Iterator[list[tuple[Task, _Checked]]]:
+    """Runs of files that have the same languages and are small enough to hold at once."""
+    for _, same in groupby(checks, key=lambda check: (job := check[1].job) and (job.source, job.target)):
+        group, size = [], 0
+        for task, checked in same:
+            group.append((task, checked))
+            size += len(checked.data) + len(checked.present)
+            if size > _HELD_BYTES:
+                yield group
+                group, size = [], 0
+        yield group
 
 
 def _check(task: Task, source: str | None, options: Options) -> _Checked:

@@ -97,6 +97,11 @@ class Job:
         data = self._data if untouched else document.write(texts, marks=self.options.marks)
         return Result(data, len(texts), self._kept, tuple(notes))
 
+    @property
+    def shared_units(self) -> list[Unit]:
+        """The units to translate, if they can go with those of other files: the file adds no pairs of its own."""
+        return [] if self._pairs else list(self._pending.values())
+
     def _is_a_copy(self, units: list[Unit]) -> bool:
         """Tools and people often start a translation by copying the source into every target."""
         return (

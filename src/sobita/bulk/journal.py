@@ -61,7 +61,7 @@ def note_written(path: Path, data: bytes, language: str) -> None:
 def written_in(path: Path, data: bytes) -> str | None:
     """The language of this content if a run wrote it to this path, which shows that nobody has edited it since."""
     receipt = _receipt(path)
-    content, _, language = (receipt.read_text(encoding="ascii") if receipt.exists() else "").partition(" ")
+    content, _, language = (receipt.read_text("ascii", "replace") if receipt.exists() else "").partition(" ")
     return language if content == hashlib.blake2b(data).hexdigest() else None
 
 

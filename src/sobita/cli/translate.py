@@ -1,11 +1,11 @@
 """sobita translate"""
 
-from functools import partial
 from typing import Any
 
 import click
 
 from sobita.cli import files
+from sobita.cli.cluster import ray_option, translators
 from sobita.cli.common import model_option, threads_option
 
 
@@ -28,15 +28,15 @@ from sobita.cli.common import model_option, threads_option
     default="auto",
     help="cuda needs the train extra. auto takes a GPU only for --adapt instance.",
 )
+@ray_option
 @click.option("--jsonl", is_flag=True, help="For each line, write its origin, matches, terms and problems as JSON.")
 @files.file_options
 def command(source: str | None, target: tuple[str, ...], jsonl: bool, **options: Any) -> None:
     """Translate files, or standard input line by line."""
     from sobita.cli.lines import translate_lines
-    from sobita.translator import Translator
 
-    settings = {name: options.pop(name) for name in ("model", "memory", "glossary", "adapt", "beam", "threads", "device")}
-    make_translator = partial(Translator, **settings)
+    settings = ("ray", "model", "memory", "glossary", "adapt", "beam", "threads", "device")
+    make_translator = translators(**{name: options.pop(name) for name in settings})
     if options["files"] and not jsonl:
         files.run(make_translator, source, target, **options)
         return

@@ -17,4 +17,4 @@ def open_glossary(name_or_path: str | os.PathLike[str], source: str, target: str
     if path is None:
         return Store().glossary(given, source, target)
     files = find_files(path)
-    return open_copy(Glossary, path, files, read_files(files, source, target), source, target)
+    return open_copy(Glossary, path, files, lambda: read_files(files, source, target), source, target)

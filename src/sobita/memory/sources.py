@@ -18,4 +18,4 @@ def open_memory(name_or_path: str | os.PathLike[str], source: str, target: str, 
         return Store().memory(given, source, target, create=create)
     inputs = find_inputs([path], source, target)
     files = [file for group in inputs for file in group]
-    return open_copy(Memory, path, files, read_inputs(inputs, source, target), source, target)
+    return open_copy(Memory, path, files, lambda: read_inputs(inputs, source, target), source, target)

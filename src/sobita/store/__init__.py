@@ -18,8 +18,8 @@ __all__ = ["Catalogue", "Glossary", "ImportReport", "Key", "Memory", "Store", "T
 class Store:
     """One database of named memories and glossaries, for any number of threads and processes."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self._attach(Database(path or data_folder() / "store.sqlite"))
+    def __init__(self, path: Path | None = None, *, disposable: bool = False) -> None:
+        self._attach(Database(path or data_folder() / "store.sqlite", disposable=disposable))
 
     @classmethod
     def in_memory(cls) -> Self:

@@ -65,17 +65,24 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
+class DamagedCacheError(StoreError):
+    """The cache is gone, so the same call will now succeed."""
+
+
 class _Connection(sqlite3.Connection):
     def __del__(self) -> None:
         self.close()  # when its thread ends or the database is dropped
 
 
 class Database:
-    """Safe to share between threads. Readers never wait for a writer, and writers take turns."""
+    """Safe to share between threads. Readers never wait for a writer, and writers take turns.
 
-    def __init__(self, path: Path | None) -> None:
-        self.path = path
-        self._address = path.absolute().as_uri() if path else f"file:/{secrets.token_hex(16)}?vfs=memdb"
+    A `disposable` one is a cache: if it turns out to be damaged, its files are removed.
+    """
+
+    def __init__(self, path: Path | None, *, disposable: bool = False) -> None:
+        self.path, self._disposable = path, disposable
+        self.address = path.absolute().as_uri() if path else f"file:/{secrets.token_hex(16)}?vfs=memdb"
         self._local = threading.local()
         try:
             self._first = self.connection  # a database in RAM lasts as long as one connection does
@@ -91,7 +98,7 @@ class Database:
         except AttributeError:
             # The timeout is short because SQLite's own waiting is deaf to Ctrl-C; `run` tries again.
             self._local.connection = connection = sqlite3.connect(
-                self._address,
+                self.address,
                 uri=True,
                 timeout=0.05,
                 isolation_level=None,
@@ -112,8 +119,7 @@ class Database:
             try:
                 return self.connection.execute(sql, values).fetchall()
             except (sqlite3.Error, UnicodeError, OverflowError) as error:
-                busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
-                if not busy or time.monotonic() > deadline:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise self._explained(error) from error
                 time.sleep(0.001)
 
@@ -175,4 +181,21 @@ class Database:
             return InputError("the text is not valid Unicode")
         if isinstance(error, OverflowError):
             return InputError("the number is too large")
-        return StoreError(f"cannot use {self.path or 'the store in RAM'}: {error}")
+        code, advice = _code(error), ""
+        if self.path and code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            if self._disposable:
+                remove_files(self.path)
+                return DamagedCacheError(f"the cache {self.path} was damaged and has been removed; try again")
+            advice = "; restore it from a backup, or rescue its rows with the sqlite3 program's .recover"
+        elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            advice = "; nothing was changed. Check the free space there and in the temporary folder"
+        return StoreError(f"cannot use {self.path or 'the store in RAM'}: {error}{advice}")
+
+
+def remove_files(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -2,20 +2,29 @@
 
 import logging
 import os
-from collections.abc import Iterable
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from sobita.core.errors import NotFoundError
 from sobita.core.paths import cache_folder
-from sobita.store import Store
+from sobita.store import ImportReport, Store
 from sobita.store.catalogue import Kind
-from sobita.store.database import FORMAT_VERSION
+from sobita.store.database import FORMAT_VERSION, DamagedCacheError, remove_files
 from sobita.text.languages import normal
 
-READER_VERSION = 1
+READER_VERSION = 2
 """Raise this when a reader gives other rows for the same file, so that cached copies are made again."""
+
+_ORIGIN = ".origin"
+"""The suffix of the file beside a copy that names its original, and whose date is that of the last use."""
+_KEEP_SECONDS = 30 * 24 * 3600
+_KEEP_ORPHAN_SECONDS = 3600
 
 _log = logging.getLogger(__name__)
 
@@ -35,16 +44,52 @@ def as_path(kind: type[Kind], given: str | os.PathLike[str], has_known_suffix: b
     return Path(given)
 
 
-def open_copy(kind: type[Kind], path: Path, files: list[Path], rows: Iterable[Any], source: str, target: str) -> Kind:
-    """The read-only collection for `path`. `rows` are read only if one of its `files` has changed."""
+def open_copy(
+    kind: type[Kind], path: Path, files: list[Path], read: Callable[[], Iterable[Any]], source: str, target: str
+) -> Kind:
+    """The read-only collection for `path`. The rows that `read` gives are used only if one of `files` has changed."""
     folder = cache_folder() / "files"
     folder.mkdir(exist_ok=True)
-    key = _digest(FORMAT_VERSION, kind.kind, path.resolve(), normal(source), normal(target))
+    copy = folder / f"{_digest(FORMAT_VERSION, kind.kind, path.resolve(), normal(source), normal(target))}.sqlite"
     stamp = _digest(READER_VERSION, *map(_state, files))
-    collection, report = Store(folder / f"{key}.sqlite").catalogue(kind).mirror(str(path), source, target, rows, stamp)
+    copy.with_suffix(_ORIGIN).write_bytes(os.fsencode(path.resolve()))
+
+    def mirror() -> tuple[Kind, ImportReport | None]:
+        return Store(copy, disposable=True).catalogue(kind).mirror(str(path), source, target, read(), stamp)
+
+    try:
+        collection, report = mirror()
+    except DamagedCacheError:
+        collection, report = mirror()
+    _prune(folder)
     for line in report.details() if report else ():
         _log.warning("%s", line)
     return collection
+
+
+def _prune(folder: Path) -> None:
+    """Remove the copies, with their indexes and keys, whose file is gone or has long been unused."""
+    for origin in folder.glob(f"*{_ORIGIN}"):
+        with suppress(OSError):  # another process is pruning too
+            idle = time.time() - origin.stat().st_mtime
+            if idle > _KEEP_SECONDS or (idle > _KEEP_ORPHAN_SECONDS and not os.path.exists(origin.read_bytes())):  # noqa: PTH110
+                _remove_unless_open(origin)
+
+
+def _remove_unless_open(origin: Path) -> None:
+    copy = origin.with_suffix(".sqlite")
+    try:
+        with closing(sqlite3.connect(copy, timeout=0)) as connection:
+            connection.execute("PRAGMA journal_mode = DELETE")  # refused while any other connection is open
+            uids = connection.execute("SELECT uid FROM collections").fetchall()
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            return
+        uids = []
+    for (uid,) in uids:
+        shutil.rmtree(cache_folder() / "memories" / uid, ignore_errors=True)
+    remove_files(copy)
+    origin.unlink()
 
 
 def _state(file: Path) -> tuple[object, ...]:

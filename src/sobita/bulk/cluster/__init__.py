@@ -1,0 +1,8 @@
+"""Bulk work on a Ray cluster."""
+
+from importlib.util import find_spec
+
+from sobita.core.errors import SobitaError
+
+if not find_spec("ray"):
+    raise SobitaError("a cluster needs Ray: pip install 'sobita[ray]'")
