@@ -1,14 +1,14 @@
 """BLEU, time and memory of the phrase-based engine and of sil-thot's, on one core and the same data.
 
-python benchmarks/phrase_peer.py DATA gnome.en-it WORK [--step tune|time]
+python benchmarks/phrase_peer.py DATA gnome.en-it WORK time
+python benchmarks/phrase_peer.py DATA gnome.en-it WORK score [--dev 100]
 
-`tune` finds each engine's weights on the dev set and keeps them in the folder WORK. `time` trains both afresh and
-translates the test set with those weights. thot is driven by sil-machine with that package's settings for new models,
-and is given sobita's tokens and truecasing, which its times leave out.
+`time` trains both into the folder WORK and translates the dev set. `score` then tunes both on the dev set and
+translates the test set. thot is driven by sil-machine with that package's settings for new models, and is given
+sobita's tokens and truecasing, which its times leave out.
 """
 
 import argparse
-import json
 import multiprocessing
 import os
 import resource
@@ -40,10 +40,12 @@ def read_pairs(path):
 
 
 class Data:
-    def __init__(self, folder, name):
-        self.source, self.target, pattern, held_out = SETS[name]
+    def __init__(self, options):
+        folder = options.data
+        self.source, self.target, pattern, held_out = SETS[options.set]
         self.train = [pair for path in sorted(folder.glob(pattern)) for pair in read_pairs(path)]
         self.dev, self.test = (read_pairs(folder / held_out / f"{part}.tsv") for part in ("dev", "test"))
+        self.dev = self.dev[: options.dev]
 
 
 class Sobita:
@@ -57,14 +59,14 @@ class Sobita:
 
     def tune(self):
         dev = [(pair.source, [pair.target]) for pair in self.data.dev]
-        return tuning.tune(PhraseModel.load(self.folder), dev).weights.tolist()
+        self.model = self.model.with_weights(tuning.tune(self.model, dev).weights)
 
-    def load(self, weights):
-        model = PhraseModel.load(self.folder).with_weights(np.array(weights))
-        self.translator = Translator(*self.languages, model=model, threads=1)
+    def load(self):
+        self.model = PhraseModel.load(self.folder)
 
-    def translate(self):
-        return [each.text for each in self.translator.translate([pair.source for pair in self.data.test])]
+    def translate(self, part):
+        translator = Translator(*self.languages, model=self.model, threads=1)
+        return [each.text for each in translator.translate([pair.source for pair in getattr(self.data, part)])]
 
 
 class Thot:
@@ -75,9 +77,9 @@ class Thot:
         self.data, self.folder = data, folder
         self.sources, self.targets = self.side(0, data.source), self.side(1, data.target)
         self.parameters = ThotSmtParameters(str(folder / "tm"), str(folder / "lm"), model_w=10, model_a=7)
-        self.parameters.decoder_breadth_first = False
+        self.parameters.decoder_breadth_first, self.parameters.model_weights = False, [0, 0.5, 1, 1, 1, 1, 0, 1]
         pairs = enumerate(zip(self.sources["train"], self.targets["train"], strict=True))
-        rows = [ParallelTextRow("", [n], [n], *pair) for n, pair in pairs if max(map(len, pair)) <= 100]
+        rows = [ParallelTextRow("train", [n], [n], *pair) for n, pair in pairs if max(map(len, pair)) <= 100]
         self.corpus, self.size = ParallelTextCorpus.from_parallel_rows(rows), len(rows)
         self.trainer = ThotSmtModelTrainer("hmm", self.corpus, self.parameters)
 
@@ -102,36 +104,34 @@ class Thot:
 
     def tune(self):
         """Its simplex searches, but with the model loaded once and not at every step."""
-        from machine.translation.thot.thot_utils import load_smt_decoder
         from machine.translation.trainer import TrainStats
 
+        smoothing = self.folder / "lm.weights"
+        untuned = smoothing.read_text()
         self.trainer._tune_language_model(self.folder / "lm", self.targets["dev"], 3)
-        smoothing = (self.folder / "lm.weights").read_text()
-        self.load({"model": [1.0] * 7 + [0.0], "lm": smoothing})
-
-        def translate(parameters, sentences):
-            self.model.weights = parameters.model_weights
-            return self.decode(load_smt_decoder(self.model, parameters), sentences)
-
+        self.load()
+        smoothing.write_text(untuned)
         tuner = self.trainer._model_weight_tuner
-        tuner._generate_translations = translate
-        best = tuner.tune(self.parameters, self.sources["dev"], self.targets["dev"], TrainStats(), lambda status: None)
-        return {"model": best.model_weights, "lm": smoothing}
+        tuner._generate_translations = self.decode
+        self.parameters.model_weights = [1.0] * 7 + [0.0]
+        sides = self.sources["dev"], self.targets["dev"]
+        self.parameters = tuner.tune(self.parameters, *sides, TrainStats(), lambda status: None)
 
-    def load(self, weights):
-        from machine.translation.thot.thot_utils import load_smt_decoder, load_smt_model
+    def load(self):
+        from machine.translation.thot.thot_utils import load_smt_model
 
-        (self.folder / "lm.weights").write_text(weights["lm"])
-        self.parameters.model_weights = weights["model"]
         self.model = load_smt_model(self.trainer._word_alignment_model_type, self.parameters)
-        self.decoder = load_smt_decoder(self.model, self.parameters)
 
-    def decode(self, decoder, sentences):
+    def decode(self, parameters, sentences):
+        from machine.translation.thot.thot_utils import load_smt_decoder
+
+        self.model.weights = parameters.model_weights
+        decoder = load_smt_decoder(self.model, parameters)
         return [list(each.target) for each in decoder.translate_batch([" ".join(words) for words in sentences])]
 
-    def translate(self):
-        outputs = self.decode(self.decoder, self.sources["test"])
-        for pair, words in zip(self.data.test, outputs, strict=True):
+    def translate(self, part):
+        outputs = self.decode(self.parameters, self.sources[part])
+        for pair, words in zip(getattr(self.data, part), outputs, strict=True):
             first = tokens.first_word(words)
             if first is not None and not pair.source[0].islower():
                 words[first] = words[first][0].upper() + words[first][1:]
@@ -140,22 +140,35 @@ class Thot:
 
 def timed(function, *arguments):
     start = time.perf_counter()
-    return function(*arguments), time.perf_counter() - start
+    function(*arguments)
+    return time.perf_counter() - start
 
 
-def run(kind, options, step):
+def measure(kind, options):
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     folder = options.work / f"{options.set}-{kind.__name__}"
-    weights = Path(f"{folder}.json")
     shutil.rmtree(folder, ignore_errors=True)
-    engine = kind(Data(options.data, options.set), folder)
-    seconds = {"training": timed(engine.train)[1]}
-    if step == "tune":
-        weights.write_text(json.dumps(engine.tune()))
-        return None
-    seconds["loading"] = timed(engine.load, json.loads(weights.read_text()))[1]
-    outputs, seconds["decoding"] = timed(engine.translate)
-    return outputs, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    engine = kind(Data(options), folder)
+    seconds = {"training": timed(engine.train), "loading": timed(engine.load)}
+    seconds["decoding"] = timed(engine.translate, "dev")
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    times = ", ".join(f"{step} {taken:.2f} s" for step, taken in seconds.items())
+    print(f"{kind.__name__}: {times}; {megabytes:.0f} MB at most", flush=True)
+    return seconds
+
+
+def report(name, outputs, data):
+    scores = Scorer([pair.target for pair in data.test], data.target, metrics=["chrf"]).score(outputs)
+    print(f"{name}: BLEU {scores['BLEU']:.1f}, chrF {scores['chrF']:.1f}", flush=True)
+
+
+def score(kind, options):
+    data = Data(options)
+    engine = kind(data, options.work / f"{options.set}-{kind.__name__}")
+    engine.load()
+    report(f"{kind.__name__}, untuned", engine.translate("test"), data)
+    engine.tune()
+    report(f"{kind.__name__}, tuned on {len(data.dev)} segments", engine.translate("test"), data)
 
 
 def best_fuzzy_matches(data):
@@ -173,25 +186,21 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("set", choices=SETS)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--step", choices=["tune", "time"], help="default: both")
+    parser.add_argument("step", choices=["time", "score"])
+    parser.add_argument("--dev", type=int, help="use only so many segments of the dev set")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     os.environ["OMP_NUM_THREADS"] = "1"
+    step = measure if options.step == "time" else score
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
-        for step in [options.step] if options.step else ["tune", "time"]:
-            results = {kind.__name__: fresh.submit(run, kind, options, step).result() for kind in (Sobita, Thot)}
-    if options.step == "tune":
-        return
-    data = Data(options.data, options.set)
-    scorer = Scorer([pair.target for pair in data.test], data.target, metrics=["chrf"])
-    quality = "BLEU {BLEU:.1f}, chrF {chrF:.1f}".format_map
-    for name, (outputs, seconds, megabytes) in results.items():
-        times = ", ".join(f"{step} {taken:.2f} s" for step, taken in seconds.items())
-        print(f"{name}: {quality(scorer.score(outputs))}; {times}; {megabytes:.0f} MB at most")
-    for step in ("training", "decoding"):
-        print(f"sobita's {step} is {results['Thot'][1][step] / results['Sobita'][1][step]:.1f} times as fast")
-    if options.set == "gnome.en-it":
-        print(f"best fuzzy match: {quality(scorer.score(best_fuzzy_matches(data)))}")
+        ours, theirs = (fresh.submit(step, kind, options).result() for kind in (Sobita, Thot))
+    if options.step == "time":
+        print(
+            *(f"{name}: {theirs[name] / ours[name]:.1f} times as fast" for name in ("training", "decoding")), sep="\n"
+        )
+    elif options.set == "gnome.en-it":
+        data = Data(options)
+        report("Best fuzzy match", best_fuzzy_matches(data), data)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ from sobita.text.languages import base
 
 _PAIRED = frozenset('()[]{}"“”„«»')
 _DEFAULT_LIMITS = Limits()
-RARE = -1
 
 
 class Task(NamedTuple):
@@ -37,10 +36,9 @@ def prepare(model: PhraseModel, sentence: Sentence) -> Task:
     written = [token.word for token in found]
     words = model.source_vocabulary.truecase(written)
     options = Options.in_table(model.table, model.source_vocabulary.find(words), model.target_vocabulary)
-    proposals = list(_unknown(model, words, written))
     if sentence.examples:
-        proposals += model.remembered.proposals(words, sentence.examples)
-    options = options.plus(proposals)
+        options = model.remembered.preferred(options, words, sentence.examples)
+    options = options.plus(list(_unknown(model, words, written)))
     if sentence.terms and (constraints := sentence.terms.constraints(text)):
         options = constrained(options, found, constraints, sentence.terms, base(model.target))
     in_order = [
@@ -99,5 +97,4 @@ def _unknown(model: PhraseModel, words: list[str], written: list[str]) -> Iterat
         is_name = not (word == word.lower() or (word.istitle() and (place == first or nouns_have_capitals)))
         if word not in lexicon:
             yield place, place + 1, Phrase((written[place],), copy=True)
-        if word not in lexicon or model.source_vocabulary.count(word) <= RARE:
             yield from ((place, place + 1, phrase) for phrase in lexicon.stand_ins(word, is_name))

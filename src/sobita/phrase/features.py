@@ -13,7 +13,7 @@ DEFAULT_WEIGHTS = {
     "word penalty": -1.0,
     "phrase penalty": 0.2,
     "back-off": 0.3,
-    "copy": 3.0,
+    "copy": 6.0,
 }
 """Moses' defaults, and two for unknown words. Phrases count up from 0, as in Moses; the other counts go down."""
 FEATURES = len(DEFAULT_WEIGHTS)

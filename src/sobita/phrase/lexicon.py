@@ -19,9 +19,8 @@ _RELATIVES = 4
 _TRANSLATIONS = 5
 _PART_TRANSLATIONS = 3
 _SHORTEST_PART = 4
-_COMPOUND_COST = 2.0
+_COMPOUND_COST = 1.0
 _COUNT_WORTH = 0.3
-_CUT, _ADD, _SHORT = 1.0, 1.0, 1.0
 
 
 class Lexicon:
@@ -34,8 +33,8 @@ class Lexicon:
         listed = np.flatnonzero(self._groups >= 0).tolist()
         known = sorted((word.lower(), number) for number in listed if (word := source.words[number]).isalpha())
         self._spellings, self._numbers = [word for word, _ in known], np.array([n for _, n in known], np.int64)
-        self._lengths = np.array(list(map(len, self._spellings)))
-        self._merits = _COUNT_WORTH * np.log1p(source.counts[self._numbers]) - _ADD * self._lengths
+        self._worths = _COUNT_WORTH * np.log1p(source.counts[self._numbers])
+        self._merits = self._worths - np.array(list(map(len, self._spellings)))
         self.translations = lru_cache(1 << 13)(self._translations)
         self.stand_ins = lru_cache(1 << 13)(self._stand_ins)
 
@@ -71,7 +70,10 @@ class Lexicon:
         return phrases
 
     def _relatives(self, word: str, ending: int) -> list[tuple[float, str]]:
-        """Known words that differ only in their last letters, nearest first, and how many letters that is."""
+        """Known words that differ only in their last letters, nearest first, with a cost.
+
+        That counts the letters, and counts them for more after a short stem.
+        """
         found: dict[int, tuple[float, float]] = {}
         for cut in range(min(ending, len(word) - _SHORTEST_STEM, len(word) // 2) + 1):
             stem = word[: len(word) - cut]
@@ -82,8 +84,8 @@ class Lexicon:
                 places = (low + np.argpartition(-self._merits[low:high], _RELATIVES)[:_RELATIVES]).tolist()
             for place in places:
                 if (added := len(self._spellings[place]) - len(stem)) <= min(ending, len(stem) - 1):
-                    cost = (_CUT * cut + _ADD * added) * (1 + _SHORT * 4 / len(stem)) / 2
-                    found.setdefault(place, (cost - self._merits[place] - _ADD * self._lengths[place], cost))
+                    cost = (cut + added) * (0.5 + 2 / len(stem))
+                    found.setdefault(place, (cost - self._worths[place], cost))
             if len(found) >= _RELATIVES:
                 break
         nearest = sorted(found, key=found.__getitem__)[:_RELATIVES]

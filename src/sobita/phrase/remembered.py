@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from sobita.phrase import extraction, tokens
 from sobita.phrase.corpus import MAX_WORDS, Bitext, Text, pair_words
 from sobita.phrase.language_model import LanguageModel
 from sobita.phrase.lexicon import Lexicon
-from sobita.phrase.options import Phrase, Proposal
+from sobita.phrase.options import Options, Phrase, Proposal
 from sobita.phrase.table import MAX_LENGTH, MAX_TRANSLATIONS, SCORES
 from sobita.phrase.vocabulary import UNKNOWN, tallies
 from sobita.text.examples import sides
@@ -23,64 +24,119 @@ _Words = tuple[str, ...]
 _LEXICAL = SCORES.index("lex(t|s)"), SCORES.index("lex(s|t)")
 _UNSEEN_LINK = 1e-4
 _ALIKE_LINK = 0.5
-P = dict(sharp=4.0, base=-0.5, sim=2.0, rare=0.3, common=6.0, lm=0.4, lmfloor=7.0, lone=-1.0, k=1.0, n=32)
+_COLUMN = 0x0101010101010101
+_FUNCTION_WORD = 0.01  # share of the text
+
+# Bonuses, on the scale of the default weights. Chosen on software messages, with memories near and far.
+_PHRASE = -3.0
+_SIMILAR_WORD = 3.0  # for each word, times the similarity of the pair that it comes from
+_RARE_WORD = 0.4  # for each nat by which a source word is rarer than _COMMON, up to _MOST_RARITY
+_DROPPED_WORD = -2.5
+_SURPRISE = 0.4  # given back for each nat by which the language model finds a target word rarer than _COMMON
+_CONTRADICTION = -20.0  # for translating a word as no example does, times the square of the best similarity
+_COMMON = 6.5
+_MOST_RARITY = 4.0
+# A pair's vote is exp(_SHARPNESS × similarity), and _ABSTENTIONS go to no translation.
+_SHARPNESS = 4.0
+_ABSTENTIONS = 3.0
+_VOTE_SCALE = 1.5
+_CONTAINED = 0.6  # the least similarity of a pair that the sentence holds in full, such as a corrected term
+
+
+class _Aligned(NamedTuple):
+    """A pair, by its source in small letters: each phrase's translations and their links, and each word's stems."""
+
+    source: _Words
+    phrases: dict[_Words, dict[_Words, int]]
+    stems: dict[str, set[str]]
+
+
+class _Vote(NamedTuple):
+    weight: float
+    similarity: float
+    links: int
 
 
 class Remembered:
     def __init__(self, lexicon: Lexicon, language_model: LanguageModel, source: str, target: str) -> None:
         self._lexicon, self._unigrams, self._languages = lexicon, language_model.unigrams["chance"], (source, target)
-        self._phrases = lru_cache(1 << 11)(self._extract)
+        self._aligned = lru_cache(1 << 11)(self._align)
         self._chances = lru_cache(1 << 13)(self._word_chances)
+        self._stems = np.array([hash(stem(word)) for word in lexicon.target.words])
 
-    def proposals(self, words: list[str], examples: Sequence[Example]) -> Iterator[Proposal]:
-        """Examples vote on each span's translation, the more similar with more weight."""
-        spans = defaultdict(list)
+    def preferred(self, options: Options, words: list[str], examples: Sequence[Example]) -> Options:
+        """The table's options, at a discount where the examples translate otherwise, and those of the examples."""
         folded = [word.lower() for word in words]
+        spans = defaultdict(list)
         for start in range(len(words)):
             for end in range(start + 1, min(len(words), start + MAX_LENGTH) + 1):
                 spans[tuple(folded[start:end])].append((start, end))
-        votes: dict[_Words, dict[_Words, tuple[float, float, int]]] = defaultdict(dict)
-        totals: dict[_Words, float] = defaultdict(float)
-        for example in examples[: P["n"]]:
-            weight = math.exp(P["sharp"] * example.similarity)
-            phrases = self._phrases(*sides(example, *self._languages))
-            for source in filter(phrases.__contains__, spans):
+        pairs = [self._aligned(*sides(example, *self._languages)) for example in examples]
+        similar = [
+            (pair, max(_CONTAINED, example.similarity) if pair.source in spans else example.similarity)
+            for pair, example in zip(pairs, examples, strict=True)
+        ]
+        self._discount(options, folded, similar)
+        return options.plus(list(self._proposals(folded, spans, similar)))
+
+    def _discount(self, options: Options, words: list[str], similar: list[tuple[_Aligned, float]]) -> None:
+        rows, stems = options.rows, self._stems[options.words]
+        for place, word in enumerate(words):
+            if having := [(pair.stems[word], similarity) for pair, similarity in similar if word in pair.stems]:
+                wanted = [hash(known) for own, _ in having for known in own]
+                hits = np.cumulative_sum(np.isin(stems, wanted), include_initial=True)
+                lacking = hits[rows["target"] + rows["length"]] == hits[rows["target"]]
+                cost = _CONTRADICTION * max(similarity for _, similarity in having) ** 2
+                rows["bonus"][lacking & (rows["start"] <= place) & (place < rows["end"])] += cost
+
+    def _proposals(
+        self, words: list[str], spans: dict[_Words, list[tuple[int, int]]], similar: list[tuple[_Aligned, float]]
+    ) -> Iterator[Proposal]:
+        """Examples vote on each span's translation."""
+        votes: dict[tuple[_Words, _Words], _Vote] = {}
+        totals: dict[_Words, float] = defaultdict(lambda: _ABSTENTIONS)
+        for pair, similarity in similar:
+            weight = math.exp(_SHARPNESS * similarity)
+            for source in filter(pair.phrases.__contains__, spans):
                 totals[source] += weight
-                for target, links in phrases[source].items():
-                    votes_so_far, similarity, _ = votes[source].get(target, (0.0, 0.0, 0))
-                    votes[source][target] = votes_so_far + weight, max(similarity, example.similarity), links
-        rarity = np.clip(-np.log(self._lexicon.source.shares(folded)) - P["common"], 0, 4).tolist()
-        for source, targets in votes.items():
-            for target, (weight, similarity, links) in targets.items():
-                share = P["k"] * math.log(weight / totals[source])
-                bonus = self._allowance(target, links) + len(source) * (P["base"] + P["sim"] * similarity)
-                for start, end in spans[source]:
-                    worth = bonus + P["rare"] * sum(rarity[start:end])
-                    yield start, end, Phrase(target, (share,) * len(SCORES), bonus=worth, links=links)
+                for target, links in pair.phrases[source].items():
+                    old = votes.get((source, target), _Vote(0.0, 0.0, links))
+                    votes[source, target] = _Vote(old.weight + weight, max(old.similarity, similarity), old.links)
+        rarities = np.clip(-np.log(self._lexicon.source.shares(words)) - _COMMON, 0, _MOST_RARITY)
+        worths = (_RARE_WORD * rarities).tolist()
+        for (source, target), (weight, similarity, links) in votes.items():
+            scores = (_VOTE_SCALE * math.log(weight / totals[source]),) * len(SCORES)
+            bonus = _PHRASE + self._allowance(target, links)
+            for n, worth in enumerate(worths[slice(*spans[source][0])]):
+                bonus += _SIMILAR_WORD * similarity + worth if links >> n & _COLUMN else _DROPPED_WORD - worth
+            yield from ((*span, Phrase(target, scores, bonus=bonus, links=links)) for span in spans[source])
 
     def _allowance(self, target: _Words, links: int) -> float:
-        """Makes up for the language model's surprise at rare words, and charges for words that nothing is linked to."""
+        """The language model has not read the memory, and must not outvote it for that."""
         total = 0.0
         for place, word in enumerate(target):
-            number = self._lexicon.target.ids.get(word, UNKNOWN)
-            surprise = -float(self._unigrams[number if number < len(self._unigrams) else UNKNOWN])
-            total += P["lm"] * max(0.0, surprise - P["lmfloor"]) if links >> 8 * place & 0xFF else P["lone"]
-        return total
+            if links >> 8 * place & 0xFF:
+                number = self._lexicon.target.ids.get(word, UNKNOWN)
+                total += max(0.0, -float(self._unigrams[number if number < len(self._unigrams) else UNKNOWN]) - _COMMON)
+        return _SURPRISE * total
 
-    def _extract(self, source: str, target: str) -> dict[_Words, dict[_Words, int]]:
-        """For each source phrase in small letters, its translations and their links."""
+    def _align(self, source: str, target: str) -> _Aligned:
         left, right = pair_words(source, target, self._languages)
         if not left or not right or max(len(left), len(right)) > MAX_WORDS:
-            return {}
+            return _Aligned((), {}, {})
         left, right = self._lexicon.source.truecase(left), self._truecased(right, left)
-        links = np.array(self._links(left, right), np.int16).reshape(-1, 2)
-        numbered = (np.arange(len(left), dtype=np.int32), np.arange(len(right), dtype=np.int32), links)
-        bitext = Bitext(*(Text(items, np.array([0, len(items)])) for items in numbered))
-        folded = [word.lower() for word in left]
-        phrases: dict[_Words, dict[_Words, int]] = defaultdict(dict)
+        shares = self._lexicon.source.shares(left), self._lexicon.target.shares(right)
+        links = align_pair(self._link_chances(left, right), *shares)
+        numbered = np.arange(len(left), dtype=np.int32), np.arange(len(right), dtype=np.int32)
+        parts = *numbered, np.array(links, np.int16).reshape(-1, 2)
+        bitext = Bitext(*(Text(items, np.array([0, len(items)])) for items in parts))
+        pair = _Aligned(tuple(word.lower() for word in left), {}, {})
         for bits, i, j, rows, columns, *_ in extraction.occurrences(bitext, tallies(left), tallies(right)).tolist():
-            phrases[tuple(folded[i : i + rows])][tuple(right[j : j + columns])] = bits
-        return dict(phrases)
+            pair.phrases.setdefault(pair.source[i : i + rows], {})[tuple(right[j : j + columns])] = bits
+        for i, j in links:
+            if left[i].isalpha() and max(shares[0][i], shares[1][j]) < _FUNCTION_WORD:
+                pair.stems.setdefault(pair.source[i], set()).add(stem(right[j]))
+        return pair
 
     def _truecased(self, target: list[str], source: list[str]) -> list[str]:
         """A first word that the model has never seen loses its capital too, unless it is copied like a name."""
@@ -91,14 +147,14 @@ class Remembered:
                 target[first] = word.lower()
         return target
 
-    def _links(self, source: list[str], target: list[str]) -> list[tuple[int, int]]:
+    def _link_chances(self, source: list[str], target: list[str]) -> np.ndarray:
         stems = list(map(stem, target))
         lexicon = np.full((len(source), len(target), 2), _UNSEEN_LINK)
         for i, chances in enumerate(map(self._chances, source)):
             for j, known in enumerate(stems):
                 if known in chances:
                     lexicon[i, j] = chances[known]
-        return align_pair(lexicon, self._lexicon.source.shares(source), self._lexicon.target.shares(target))
+        return lexicon
 
     def _word_chances(self, word: str) -> dict[str, tuple[float, ...]]:
         """The stems that a word may be linked to, with the chance in each direction."""

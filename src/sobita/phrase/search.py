@@ -24,11 +24,11 @@ class Limits(NamedTuple):
     distortion: int = 6
     options: int = 20
     """For each span."""
-    tries: int = 200
+    tries: int = 600
     """Hypotheses scored for each stack."""
-    stack: int = 40
+    stack: int = 60
     """Those of them that are taken further."""
-    margin: float = 5.0
+    margin: float = 10.0
     """How far below the best of its stack a hypothesis may be expected to score."""
 
 

@@ -17,6 +17,7 @@ from sobita.phrase.corpus import MAX_WORDS
 from sobita.phrase.decoder import Task, decode, prepare
 from sobita.phrase.features import default_weights
 from sobita.phrase.model import PhraseModel
+from sobita.phrase.search import Limits
 from sobita.text.examples import sentence_pairs
 from sobita.text.inflection.dictionary import fold
 from sobita.text.languages import base
@@ -31,6 +32,7 @@ _BEST = 100
 _RESTARTS = 1
 _SCATTER = 0.15
 _CHUNK = 32
+_LIMITS = Limits(tries=250, stack=40, margin=6.0)  # narrower than for translating, at little loss to the weights
 
 
 class Tuned(NamedTuple):
@@ -143,7 +145,7 @@ def _examples(model: PhraseModel, dev: Sequence[Item]) -> Iterator[_Example]:
 
 
 def _translate(model: PhraseModel, example: _Example, weights: np.ndarray, wanted: int) -> _Translations:
-    paths = decode(model, example.task, weights, wanted)
+    paths = decode(model, example.task, weights, wanted, _LIMITS)
     counted = bleu.statistics(paths.options, example.task.options.rows, example.coded, *example.references)
     return _Translations(paths.keys, paths.features, counted)
 
