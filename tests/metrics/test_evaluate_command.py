@@ -74,6 +74,7 @@ def test_a_test_set_gives_sources_and_several_references(header):
     expected = scores("output -r reference -r output --source source --terms terms.tsv -s en -t de")
     assert expected["BLEU"] == pytest.approx(100)
     assert scores("output -r test.tsv --terms terms.tsv -s en -t de") == expected
+    assert scores("output -r reference -r output --source test.tsv --terms terms.tsv") == expected
 
 
 @pytest.mark.parametrize(("end", "encoding"), [("\r\n", "utf-8-sig"), ("\r\n", "utf-16"), ("\r", "utf-8")])
@@ -95,12 +96,14 @@ def test_decomposed_letters_are_named():
         ("output -r reference --terms terms.tsv", "give --source"),
         ("output -r reference --metrics comet", "there is no metric 'comet'"),
         ("output -r reference --runs 2", "1 files do not make systems of 2 runs"),
+        ("output -r column.tsv", "column.tsv has no references"),
         ("old -r reference", "old, line 1: not UTF-8"),
     ],
 )
 def test_bad_input_is_named(arguments, message):
     write("short", OUTPUT[:2])
     write("empty", [])
+    write("column.tsv", REFERENCES)
     write("old", OUTPUT, encoding="cp1252")
     result = run(f"{arguments} -t de")
     assert result.exit_code

@@ -65,18 +65,16 @@ def command(
 
     if len(outputs) % runs:
         raise click.UsageError(f"{len(outputs)} files do not make systems of {runs} runs each.")
-    plain = [*outputs, *(file for file in reference_files if not is_memory_file(file)), source_file, domain_file]
+    given = [*filter(None, [source_file]), *reference_files]
+    plain = [*outputs, *(file for file in given if not is_memory_file(file)), domain_file]
     lines = {file: [line.rstrip("\r\n") for line in read_lines(file, encoding)] for file in plain if file}
     if not lines[outputs[0]]:
         raise InputError(f"{outputs[0]} is empty")
     for file in (file for file in lines if not all(unicodedata.is_normalized("NFC", line) for line in lines[file])):
         click.echo(f"{file} has decomposed letters (not NFC), which differ from composed ones in scores", err=True)
-    sources, domains = (lines[file] if file else None for file in (source_file, domain_file))
+    sources, domains = (lines.get(file) if file else None for file in (source_file, domain_file))
     target = target or _guess(lines[reference_files[0] if reference_files[0] in lines else outputs[0]], "-t")
-    source = source or (_guess(sources, "-s") if sources and terms else None)
-    sets = {
-        file: read_corpus([file], source or "en", target, encoding) for file in reference_files if file not in lines
-    }
+    sets = {file: read_corpus([file], source or "en", target, encoding) for file in given if file not in lines}
     _check_lengths({**lines, **sets}, outputs[0])
     for entries in sets.values():
         sources = sources or [entry.source for entry in entries]
@@ -87,11 +85,17 @@ def command(
         [entry.references for entry in sets[file]] if file in sets else [(line,) for line in lines[file]]
         for file in reference_files
     ]
+    references = [sum(found, ()) for found in zip(*columns, strict=True)]
+    blank = sum(not any(map(str.strip, found)) for found in references)
+    if blank == len(references):
+        raise InputError(f"{reference_files[0]} has no references; a table needs a source and a target column")
+    if blank:
+        click.echo(f"{blank:,} segments have no reference, so all of their output counts as wrong", err=True)
     scorer = Scorer(
-        [sum(found, ()) for found in zip(*columns, strict=True)],
+        references,
         target,
         sources=sources,
-        terms=read_terms(terms, source or "en", target) if terms else None,
+        terms=read_terms(terms, source or _guess(sources, "-s"), target) if terms and sources else None,
         metrics=metrics.lower().replace(",", " ").split(),
         tokenize=tokenize,
         lowercase=lowercase,

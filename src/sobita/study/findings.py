@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sobita.core.records import Term
-from sobita.metrics.evaluation import Evaluation, summarise
+from sobita.metrics.evaluation import Estimate, Evaluation, summarise
 from sobita.metrics.scorer import Scorer
 from sobita.metrics.similarity import THRESHOLD
 from sobita.study.neighbours import Neighbour
@@ -58,10 +58,14 @@ class Session:
 
 @dataclass(frozen=True)
 class Findings:
-    """`sizes` has a system for each size of memory. `sentence_bleu` has each method's score for each segment."""
+    """`against_retrieval` has the BLEU of the further methods, tested against that of retrieval.
+
+    `sizes` has a system for each size of memory. `sentence_bleu` has each method's score for each segment.
+    """
 
     evaluation: Evaluation
     best: str
+    against_retrieval: dict[str, Estimate]
     costs: dict[str, Cost]
     similarity: Similarity
     terminology: Terminology | None
@@ -74,7 +78,7 @@ class Findings:
 
 
 def analyse(setup: Setup, results: Results, nearest: Sequence[Neighbour], terms: Sequence[Term]) -> Findings:
-    """The first trial is the generic one."""
+    """The first two trials are generic and retrieval."""
     outputs = {name: trial.texts for name, trial in results.trials.items()}
     every = [*outputs.values(), *results.sizes.values(), *results.post_editing.values()]
     scorer = _scorer(setup, terms, every)
@@ -88,11 +92,13 @@ def analyse(setup: Setup, results: Results, nearest: Sequence[Neighbour], terms:
 
     overall = evaluation(methods, [entry.domain for entry in setup.test])
     best = max(methods, key=lambda name: overall.row(name).scores["BLEU"].score)
+    adapted = {name: rows for name, rows in methods.items() if name != "generic"}
     has_terms = "terms" in overall.rows[0].scores
     ends = np.unique(np.linspace(0, len(setup.test), _SESSION_POINTS + 1).astype(int).clip(1)[1:])
     return Findings(
         overall,
         best,
+        {row.system: row.scores["BLEU"] for row in evaluation(adapted).rows[1:]},
         {name: Cost(*trial[1:]) for name, trial in results.trials.items()},
         _similarity(scorer, methods, nearest, results),
         study_terms(terms, setup.test, nearest, outputs, best) if has_terms else None,

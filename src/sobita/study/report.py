@@ -1,13 +1,13 @@
 """A comparison as one HTML file that needs nothing else."""
 
 import base64
-import re
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
 import jinja2
 import numpy as np
+import regex
 
 from sobita.core.slots import SLOT
 from sobita.metrics.evaluation import Estimate, Evaluation
@@ -21,7 +21,7 @@ from sobita.study.trials import Results, Setup
 from sobita.text.sentences import UNSPACED
 
 _MOST_SEGMENTS = 1000
-_WORD = re.compile(rf"([{UNSPACED}]|[^\W{UNSPACED}]+)")
+_WORD = regex.compile(rf"([{UNSPACED}]|[^\W{UNSPACED}]+)")
 _COLOURS = dict(zip(METHODS, plots.COLOURS, strict=False))
 _STARTS = {"generic": "from an empty memory", "retrieval": "from the whole memory"}
 
