@@ -43,9 +43,9 @@ class Data:
     def __init__(self, options):
         folder = options.data
         self.source, self.target, pattern, held_out = SETS[options.set]
-        self.train = [pair for path in sorted(folder.glob(pattern)) for pair in read_pairs(path)]
+        self.train = [pair for path in sorted(folder.glob(pattern)) for pair in read_pairs(path)][:: options.every]
         self.dev, self.test = (read_pairs(folder / held_out / f"{part}.tsv") for part in ("dev", "test"))
-        self.dev = self.dev[: options.dev]
+        self.dev, self.steps = self.dev[: options.dev], options.steps
 
 
 class Sobita:
@@ -112,7 +112,7 @@ class Thot:
         self.load()
         smoothing.write_text(untuned)
         tuner = self.trainer._model_weight_tuner
-        tuner._generate_translations = self.decode
+        tuner._generate_translations, tuner.max_function_evaluations = self.decode, self.data.steps
         self.parameters.model_weights = [1.0] * 7 + [0.0]
         sides = self.sources["dev"], self.targets["dev"]
         self.parameters = tuner.tune(self.parameters, *sides, TrainStats(), lambda status: None)
@@ -188,6 +188,8 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("step", choices=["time", "score"])
     parser.add_argument("--dev", type=int, help="use only so many segments of the dev set")
+    parser.add_argument("--every", type=int, default=1, help="train on only every nth pair")
+    parser.add_argument("--steps", type=int, default=100, help="the most that thot's simplex search takes")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     os.environ["OMP_NUM_THREADS"] = "1"

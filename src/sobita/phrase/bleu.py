@@ -21,8 +21,8 @@ def codes(words: Iterable[str]) -> np.ndarray:
 
 def _joins(word: str) -> int:
     inner = word.strip(GLUE)
-    last = inner[:1] in "'’" and len(inner) > 1 or word.startswith(GLUE + "-")
-    following = inner[-1:] in "'’" and len(inner) > 1 or word.endswith("-" + GLUE)
+    last = (inner[:1] in "'’" and len(inner) > 1) or word.startswith(GLUE + "-")
+    following = (inner[-1:] in "'’" and len(inner) > 1) or word.endswith("-" + GLUE)
     return _JOINS_LAST * last + _JOINS_NEXT * following
 
 

@@ -11,10 +11,11 @@ from sobita.phrase.search import orientation
 from sobita.phrase.table import APART, MONOTONE
 
 _PATHS_PER_TRANSLATION = 8
+_FEWEST_PATHS = 800
 
 
 class Paths(NamedTuple):
-    """A row for each translation, best first. `options` has those that it uses, in order, and then -1; `keys` hash that."""
+    """A row for each translation, best first. `options` has those that it uses and then -1; `keys` hash that."""
 
     keys: np.ndarray
     scores: np.ndarray
@@ -77,7 +78,7 @@ def best_paths(
 
 def paths_needed(translations: int) -> int:
     """Many paths differ only in how they cut the same words into phrases."""
-    return 1 + _PATHS_PER_TRANSLATION * (translations - 1)
+    return 1 if translations == 1 else max(_FEWEST_PATHS, _PATHS_PER_TRANSLATION * translations)
 
 
 @compiled

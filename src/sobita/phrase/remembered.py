@@ -25,7 +25,6 @@ _LEXICAL = SCORES.index("lex(t|s)"), SCORES.index("lex(s|t)")
 _UNSEEN_LINK = 1e-4
 _ALIKE_LINK = 0.5
 _COLUMN = 0x0101010101010101
-_FUNCTION_WORD = 0.01  # share of the text
 
 # Bonuses, on the scale of the default weights. Chosen on software messages, with memories near and far.
 _PHRASE = -3.0
@@ -55,6 +54,11 @@ class _Vote(NamedTuple):
     weight: float
     similarity: float
     links: int
+
+
+def _has_content(word: str, share: float) -> bool:
+    """Not punctuation, nor a short word that makes up a hundredth of all text, such as an article."""
+    return word.isalpha() and (len(word) > 3 or share < 0.01)
 
 
 class Remembered:
@@ -134,7 +138,7 @@ class Remembered:
         for bits, i, j, rows, columns, *_ in extraction.occurrences(bitext, tallies(left), tallies(right)).tolist():
             pair.phrases.setdefault(pair.source[i : i + rows], {})[tuple(right[j : j + columns])] = bits
         for i, j in links:
-            if left[i].isalpha() and max(shares[0][i], shares[1][j]) < _FUNCTION_WORD:
+            if _has_content(left[i], shares[0][i]) and _has_content(right[j], shares[1][j]):
                 pair.stems.setdefault(pair.source[i], set()).add(stem(right[j]))
         return pair
 

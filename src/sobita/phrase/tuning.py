@@ -29,7 +29,7 @@ RUNS = 5
 ROUNDS = 6
 MAX_SENTENCES = 10_000
 _BEST = 100
-_RESTARTS = 1
+_RESTARTS = 2
 _SCATTER = 0.15
 _CHUNK = 32
 _LIMITS = Limits(tries=250, stack=40, margin=6.0)  # narrower than for translating, at little loss to the weights

@@ -1,0 +1,41 @@
+"""Time and memory of training on a tenth of a corpus and on all of it, on one core.
+
+python benchmarks/phrase_scaling.py DATA et-en
+
+Start-up is left out of both figures, since it would flatter the ratios.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from phrase_peer import SETS, Data, Sobita, timed
+
+
+def measure(options, every):
+    options.every = every
+    data = Data(options)
+    with tempfile.TemporaryDirectory() as folder:
+        engine = Sobita(data, Path(folder))
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        seconds = timed(engine.train)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{len(data.train):,} pairs: {seconds:.2f} s, {peak - before:.0f} MB on top of {before:.0f}", flush=True)
+    return seconds, peak - before
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("set", choices=SETS)
+    options = parser.parse_args(namespace=argparse.Namespace(dev=None, steps=None))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
+        small, large = (fresh.submit(measure, options, every).result() for every in (10, 1))
+    print(f"{large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} times the memory")
+
+
+if __name__ == "__main__":
+    main()
