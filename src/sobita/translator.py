@@ -4,17 +4,17 @@ import copy
 import hashlib
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.metadata import version
 from itertools import islice
-from typing import NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar, overload
 
 from sobita.core.engine import Example, Result, Sentence
 from sobita.core.errors import InputError, NotFoundError
 from sobita.core.recent import Recent
 from sobita.core.records import AppliedTerm, Match, Pair, Problem, Progress, Translation
-from sobita.engines import Adapt, AnyModel, all_cores, check_settings, load_model, make_engine
+from sobita.engines import Adapt, AnyModel, Settings, all_cores, load_model, make_engine
 from sobita.glossary.lookup import Lookup
 from sobita.glossary.sources import open_glossary
 from sobita.memory.files import is_memory_file
@@ -30,7 +30,7 @@ from sobita.text.segment import Segment, bare_pair
 Name = str | os.PathLike[str]
 _Item = TypeVar("_Item")
 
-_URGENT_SENTENCES = 8
+_URGENT_SENTENCES = 40
 _CHUNK = 48
 _CHUNKS_AHEAD_PER_THREAD = 3
 _MATCHES_PER_SENTENCE = 3
@@ -52,7 +52,7 @@ class Translator:
 
     `model` is a Hugging Face name or a folder; OPUS-MT for the pair by default. `memory` and `glossary` each take a
     stored name, a file, or a list of them in order of rank. A memory name that does not exist is made by the first
-    `learn`, or at once with `create`.
+    `learn`, or at once with `create`. `instance` holds settings for `adapt="instance"`: `pairs`, `variant`, `rate`.
     """
 
     def __init__(
@@ -67,11 +67,12 @@ class Translator:
         beam: int = 1,
         threads: int | None = None,
         device: str = "auto",
+        instance: Mapping[str, Any] | None = None,
         create: bool = False,
     ) -> None:
         self.source, self.target, self.adapt = normal(source), normal(target), adapt or "retrieval"
         self.threads = all_cores() if threads is None else threads
-        check_settings(self.adapt, beam, self.threads, device)
+        settings = Settings(self.adapt, beam, self.threads, device, instance)
         self.glossaries = [
             one if isinstance(one, Glossary) else open_glossary(one, source, target) for one in _listed(glossary)
         ]
@@ -81,9 +82,7 @@ class Translator:
             model = load_model(default_model(source, target) if model is None else model)
         self.model = model
         uids = [one.uid for one in self._memories.memories]
-        self.engine = make_engine(
-            model, source, target, memories=uids, adapt=self.adapt, beam=beam, threads=self.threads, device=device
-        )
+        self.engine = make_engine(model, source, target, uids, settings)
 
     @property
     def memories(self) -> list[Memory]:
@@ -152,8 +151,8 @@ class Translator:
         if self.memories and self.adapt != "none":
             self._memories.index(progress)
 
-    def warm(self, progress: Progress | None = None, *, shard: int = 0, shards: int = 1) -> None:
-        """Have the engine prepare every pair of the memories, or one of several shares of them."""
+    def warm(self, progress: Progress | None = None) -> None:
+        """Have the engine prepare every pair of the memories now, rather than when it is first retrieved."""
         self.index()
         if not isinstance(self.engine, NeuralEngine):
             return
@@ -162,7 +161,7 @@ class Translator:
             engine.setting.keys.get(page[1])
             return page[0]
 
-        pages = islice(self._memories.pages(), shard, None, shards)
+        pages = self._memories.pages()
         with ThreadPoolExecutor(self.threads) as pool:
             while some := list(islice(pages, 8 * self.threads)):
                 for count in pool.map(prepare, some):

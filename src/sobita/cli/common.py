@@ -25,6 +25,8 @@ def progress_bar(description: str, total: int | None = None) -> Iterator[Progres
     from rich import console, progress
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with progress.Progress(
+        *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
         task = bar.add_task(description, total=total)
         yield lambda done: bar.advance(task, done)

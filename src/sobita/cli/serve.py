@@ -67,11 +67,11 @@ def command(
         raise InputError("a service for other machines needs API keys; make one with `sobita keys create NAME`")
     for name in glossaries:
         store.glossaries.title(name)
-    from sobita.engines import check_settings, load_model
+    from sobita.engines import Settings, load_model
     from sobita.neural.hub import default_model
     from sobita.translator import Translator
 
-    check_settings("retrieval", beam, threads or 1, "cpu")
+    Settings("retrieval", beam, threads or 1)  # refuses wrong ones now, not at the first request
     with running.listen(host, port) as listener:
         models = Models(load_model, default_model, model_memory * 2**20)
         _offer(models, names, pairs, store)

@@ -20,6 +20,9 @@ from sobita.cli.common import model_option, threads_option
     type=click.Choice(["retrieval", "instance", "none"]),
     help="How similar pairs shape the output.  [default: retrieval]",
 )
+@click.option("--instance-pairs", type=int, metavar="N", help="With --adapt instance: similar pairs to learn from.")
+@click.option("--instance-variant", type=click.Choice(["fast", "full"]), help="full is SGD on the whole model.")
+@click.option("--instance-rate", type=float, metavar="RATE", help="The learning rate for an identical pair.")
 @click.option("--beam", type=click.IntRange(min=1), default=1, show_default=True, help="Beam size; 1 is greedy.")
 @threads_option
 @click.option(
@@ -36,7 +39,9 @@ def command(source: str | None, target: tuple[str, ...], jsonl: bool, **options:
     from sobita.cli.lines import translate_lines
 
     settings = ("ray", "model", "memory", "glossary", "adapt", "beam", "threads", "device")
-    make_translator = translators(**{name: options.pop(name) for name in settings})
+    given = {name: options.pop(f"instance_{name}") for name in ("pairs", "variant", "rate")}
+    instance = {name: value for name, value in given.items() if value is not None}
+    make_translator = translators(instance=instance, **{name: options.pop(name) for name in settings})
     if options["files"] and not jsonl:
         files.run(make_translator, source, target, **options)
         return

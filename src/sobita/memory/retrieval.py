@@ -101,8 +101,12 @@ class Memories:
                 weights = idf[start:end].ravel()
                 order = np.argsort(-weights, kind="stable")
                 here = bounds[start:end].reshape(-1, 2)
-                entries = matching.shortlist(*matching.gather(here, weights, order, shard.postings, shard.starts, scores))
-                rows = matching.choose(queries.words[start:end], idf[start:end], entries, shard.words, shard.starts, wanted)
+                entries = matching.shortlist(
+                    *matching.gather(here, weights, order, shard.postings, shard.starts, scores)
+                )
+                rows = matching.choose(
+                    queries.words[start:end], idf[start:end], entries, shard.words, shard.starts, wanted
+                )
                 entries = rows[:, 1].astype(np.int64)
                 columns = rows[:, 0].tolist(), shard.ids[entries].tolist(), shard.parts[entries].tolist()
                 chosen += map(_Pick, columns[0], [number] * len(rows), *columns[1:], rows[:, 2:].tolist())

@@ -49,7 +49,8 @@ def _key_projection(network: Network, prompt: Prompt) -> tuple[np.ndarray, np.nd
     sources = [[*prompt.prefix, *ids, family.end] for ids in texts]
     states = network.force(sources, [[family.start, *prompt.opening, *ids] for ids in texts])[0]
     mean, scale = states.mean(axis=0), 1 / np.maximum(states.std(axis=0), 1e-6)
-    standard = (states - mean) * scale
+    standard = ((states - mean) * scale).astype(np.float64)
     axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1][:, : min(KEY_WIDTH, family.size)]
+    axes *= np.sign(np.power(axes, 3).sum(axis=0))  # the same on every machine
     weight = (scale[:, None] * axes).astype(np.float32)
     return weight, -mean @ weight

@@ -87,7 +87,9 @@ class _Packer:
 
     def norm(self, name: str) -> _Entry:
         gain, bias = self._linear(name)
-        return self._add(np.empty(0, self._dtype), np.concatenate([padded(v) for v in (gain, bias, np.ones_like(gain))]))
+        return self._add(
+            np.empty(0, self._dtype), np.concatenate([padded(v) for v in (gain, bias, np.ones_like(gain))])
+        )
 
     def _linear(self, name: str) -> _Linear:
         weight = self._tensors[f"{name}.weight"]

@@ -1,18 +1,27 @@
-"""The neural engine: sentences in, renderings out."""
+"""The neural engine: sentences in, renderings out, each checked and if need be translated again."""
 
 from collections.abc import Sequence
 from concurrent.futures import Future
 
 import numpy as np
 
-from sobita.core.engine import Example, Result, Sentence
+from sobita.core.engine import Constraint, Example, Rendering, Result, Sentence
+from sobita.neural.demands import disagreeing, satisfy
+from sobita.neural.draft import Draft
 from sobita.neural.gate import Gate, gate_for
+from sobita.neural.guards import faults, misleading
 from sobita.neural.keys import KeyCache
 from sobita.neural.model import Model
 from sobita.neural.scheduler import Job
 from sobita.neural.search import Search, Setting
+from sobita.neural.vocabulary import Source
 from sobita.text.examples import sides
 from sobita.text.languages import base
+from sobita.text.sentences import halves
+from sobita.text.spans import replaced
+
+_LONGEST_SOURCE = 160
+_RESCUE_BEAM = 3
 
 
 class NeuralEngine:
@@ -26,8 +35,9 @@ class NeuralEngine:
         banned = vocabulary.silent
         if not vocabulary.lost_letters(base(target)):
             banned = np.append(banned, vocabulary.unknown)
-        self.setting = Setting(model.network, vocabulary, KeyCache(model, self.prompt, self.languages), gate, banned)
-        self.longest = min(model.network.family.positions // 2, 160)
+        keys = KeyCache(model, self.prompt, self.languages)
+        self.setting = Setting(model.network, vocabulary, keys, gate, banned, self.prompt.opening, base(target))
+        self.longest = min(model.network.family.positions // 2, _LONGEST_SOURCE)
         self.fingerprint = f"{model.fingerprint} {gate.fingerprint} {beam}"
 
     def sides(self, example: Example) -> tuple[str, str]:
@@ -37,8 +47,79 @@ class NeuralEngine:
         return self.scheduler.submit(map(self.job, sentences), urgent=urgent)
 
     def job(self, sentence: Sentence) -> Job[Result]:
-        source = self.model.vocabulary.encode_source(sentence.text, self.prompt)
-        search = Search(self.setting, source, sentence.examples, self.beam, (self.prompt.opening,))
-        yield [search]
-        best = search.ended[0]
-        return Result(self.model.vocabulary.render(best.tokens, best.attention, source, self.languages[1])[0], sentence.examples)
+        text, examples, terms = sentence
+        source = self.model.vocabulary.encode_source(text, self.prompt)
+        if len(source.ids) > self.longest and len(text) > 1:
+            return (yield from self._in_halves(sentence))
+        if examples and examples[0].similarity == 1 and (pair := self.sides(examples[0]))[0] == text:
+            if stored := (yield from self._stored(source, pair[1])):
+                return Result(stored.rendering, examples[:1])
+        draft = yield from self._faithful(source, examples)
+        constraints = terms.constraints(text) if terms else []
+        if terms and constraints and (nouns := disagreeing(draft, terms, constraints)):
+            draft = yield from self._agreeing(draft, nouns)
+        draft = yield from satisfy(draft, terms, constraints)
+        return Result(draft.rendering, draft.search.examples)
+
+    def _faithful(self, source: Source, examples: Sequence[Example]) -> Job[Draft]:
+        """A draft that takes nothing from an example that is not in the source, with as few faults as can be had."""
+        [draft, *_] = yield from self._drafts(source, examples, self.beam)
+        for last_try in (False, True):
+            if not (astray := misleading(draft, examples, self.sides, self.languages)):
+                break
+            examples = [] if last_try else [example for example in examples if example not in astray]
+            [draft, *_] = yield from self._drafts(source, examples, self.beam)
+        remedies = [(examples, max(self.beam + 1, _RESCUE_BEAM))] + [((), self.beam)] * bool(examples)
+        for some, beam in remedies:
+            if not faults(draft):
+                break
+            draft = min([draft, *(yield from self._drafts(source, some, beam))], key=faults)
+        return draft
+
+    def _drafts(self, source: Source, examples: Sequence[Example], beam: int) -> Job[list[Draft]]:
+        yield [search := Search(self.setting, source, examples, beam, (self.prompt.opening,))]
+        return [Draft(search, hypothesis) for hypothesis in search.ended]
+
+    def _agreeing(self, draft: Draft, nouns: dict[Constraint, int]) -> Job[Draft]:
+        """Translate on from the first article with the terms already in the source, so that their gender is known."""
+        source = draft.source
+        edits = [(noun.start, noun.end, noun.forms[0]) for noun in sorted(nouns)]
+        hinted = self.model.vocabulary.encode_source(replaced(source.text, edits), self.prompt)
+        if len(hinted.slots) != len(source.slots):
+            return draft
+
+        def original(offset: int, side: int) -> int:
+            for start, end, form in edits:
+                if offset > start:
+                    offset = offset + end - start - len(form) if offset >= start + len(form) else (start, end)[side]
+            return offset
+
+        spans = [(original(start, 0), original(end, 1)) for start, end in hinted.spans]
+        slots = [new._replace(span=old.span) for new, old in zip(hinted.slots, source.slots, strict=True)]
+        hinted, kept = hinted._replace(text=source.text, spans=spans, slots=slots), draft.tokens[: min(nouns.values())]
+        yield [search := Search(self.setting, hinted, draft.search.examples, 1, (tuple(kept),))]
+        return min(Draft(search, search.ended[0]), draft, key=faults)
+
+    def _stored(self, source: Source, translation: str) -> Job[Draft | None]:
+        """A sentence's stored translation, read by the model so that tags find their words in it."""
+        vocabulary = self.model.vocabulary
+        tokens = (*self.prompt.opening, *vocabulary.encode_target(translation, source.slots), vocabulary.end)
+        yield [search := Search(self.setting, source, (), 1, (tokens,))]
+        draft = Draft(search, search.ended[0])
+        return draft if draft.text == translation else None
+
+    def _in_halves(self, sentence: Sentence) -> Job[Result]:
+        (_, end), (start, _) = halves(sentence.text)
+        first = yield from self.job(sentence._replace(text=sentence.text[:end]))
+        second = yield from self.job(sentence._replace(text=sentence.text[start:]))
+        head = first.rendering.text + " " * (start > end)
+        links = [
+            link._replace(
+                start=link.start + len(head),
+                end=link.end + len(head),
+                source_start=link.source_start + start,
+                source_end=link.source_end + start,
+            )
+            for link in second.rendering.links
+        ]
+        return Result(Rendering(head + second.rendering.text, (*first.rendering.links, *links)), first.examples)

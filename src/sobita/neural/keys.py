@@ -98,7 +98,7 @@ class KeyCache:
 
     def __init__(self, model: "Model", prompt: Prompt, languages: tuple[str, str]) -> None:
         self._model, self._prompt, self._languages = model, prompt, languages
-        settings = repr((_VERSION, SHAPE_VERSION, model.fingerprint, prompt, languages))
+        settings = repr((_VERSION, SHAPE_VERSION, model.key_space, type(model.network).__name__, prompt, languages))
         self._name = f"keys-{hashlib.blake2b(settings.encode(), digest_size=8).hexdigest()}.sqlite"
         self._unsaved = _File(None)
         self.project = model.to_keys
@@ -114,7 +114,7 @@ class KeyCache:
             found |= file.get(list(group))
             missing = [hash for hash in group if hash not in found]
             if missing:
-                computed = dict(zip(missing, self._compute([group[hash] for hash in missing]), strict=True))
+                computed = dict(zip(missing, self.compute([group[hash] for hash in missing]), strict=True))
                 file.put(computed)
                 found |= computed
         return [found[hash] for hash in hashes]
@@ -122,7 +122,8 @@ class KeyCache:
     def _file(self, cache: Path | None) -> _File:
         return _files.get((cache, self._name), lambda: _File(cache / self._name)) if cache else self._unsaved
 
-    def _compute(self, examples: list[Example]) -> Iterator[Keys]:
+    def compute(self, examples: list[Example]) -> Iterator[Keys]:
+        """Past the cache. A pair that is too long for the model has no rows."""
         vocabulary, room = self._model.vocabulary, min(_MOST_TOKENS, self._model.network.family.positions)
         batch: list[tuple[Source, list[int]]] = []
         for example in examples:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sobita.core.engine import Example
-from sobita.neural.kernels.evidence import TIES, relate
+from sobita.neural.kernels.evidence import TIES, associate, relate
 from sobita.neural.keys import FACTS, TOKEN, Keys
 from sobita.neural.vocabulary import Source
 
@@ -22,6 +22,8 @@ class Neighbours:
         distinct, kinds = np.unique(facts[:, TOKEN], return_inverse=True)
         ties, known = np.empty((len(facts), TIES), np.int32), np.zeros_like(source.folded)
         relate(facts, kinds, source.folded, ties, known)
-        self._arrays = states, facts, ties, pairs, source.folded, known
+        bonds = np.zeros((len(distinct) + 1, len(known) + 1), np.float32)
+        associate(facts, ties, source.folded, bonds)
+        self._arrays = states, facts, ties, pairs, source.folded, known, bonds
         addresses = [array.ctypes.data for array in self._arrays]
-        self.place = (*addresses[:3], len(facts), *addresses[3:], len(known), len(distinct))
+        self.place = (*addresses[:3], len(facts), *addresses[3:6], len(known), len(distinct), addresses[6])

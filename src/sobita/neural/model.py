@@ -25,7 +25,7 @@ from sobita.neural.scheduler import Scheduler
 from sobita.neural.tensors import Tensors, weight_files
 from sobita.neural.vocabulary import Vocabulary
 
-_VERSION = 3
+_VERSION = 4
 _SAMPLE_BYTES = 1 << 16
 
 
@@ -67,6 +67,8 @@ class Model:
             arrays = load_arrays(cache) or converted
             self.network = Network(family, arrays)
         self.to_keys = Dense(arrays["key_weight"], arrays["key_bias"])
+        self.key_space = hashlib.blake2b(arrays["key_weight"].tobytes(), digest_size=8).hexdigest()
+        """Follows from every weight, but not from where the files lie, so keys outlast a move."""
         self.nbytes = sum(array.nbytes for array in arrays.values())
         self._schedulers: dict[int, Scheduler] = {}
 
@@ -100,4 +102,6 @@ def _fingerprint(folder: Path, precision: type) -> str:
     """Changes when any file of the checkpoint does."""
     files = [path for path in sorted(folder.iterdir()) if path.is_file()]
     facts = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return hashlib.blake2b(repr((_VERSION, INSTRUCTIONS.narrow, precision.__name__, facts)).encode(), digest_size=8).hexdigest()
+    return hashlib.blake2b(
+        repr((_VERSION, INSTRUCTIONS.narrow, precision.__name__, facts)).encode(), digest_size=8
+    ).hexdigest()

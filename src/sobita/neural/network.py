@@ -53,7 +53,9 @@ class Network:
     def __init__(self, family: Family, arrays: Mapping[str, np.ndarray]) -> None:
         self.family, self._arrays = family, arrays
         self._matrices, self._vectors = arrays["matrices"], arrays["vectors"]
-        self._embeddings = {side: arrays.get(f"{side}.embeddings", arrays["encoder.embeddings"]) for side in family.layers}
+        self._embeddings = {
+            side: arrays.get(f"{side}.embeddings", arrays["encoder.embeddings"]) for side in family.layers
+        }
         self.words = len(self._embeddings["decoder"])
         self.source_words = len(self._embeddings["encoder"])
         self.width = round_up(family.size)

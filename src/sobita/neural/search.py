@@ -27,6 +27,8 @@ class Setting(NamedTuple):
     keys: KeyCache
     gate: Gate
     banned: np.ndarray
+    opening: tuple[int, ...]  # the tokens that every translation starts with
+    language: str  # of the target
 
 
 class Observation(NamedTuple):
@@ -85,7 +87,9 @@ class Search:
     def resumed(self, hypothesis: Hypothesis, pause: int | None = None) -> "Search":
         """A greedy search of the same sentence that goes on from a hypothesis."""
         search = object.__new__(Search)
-        search.__dict__.update(self.__dict__, live=[hypothesis], ended=[], beam=1, pause=min(pause or self.limit, self.limit))
+        search.__dict__.update(
+            self.__dict__, live=[hypothesis], ended=[], beam=1, pause=min(pause or self.limit, self.limit)
+        )
         return search
 
     def unwritten(self, hypothesis: Hypothesis) -> list[int]:
@@ -123,7 +127,9 @@ def advance(network: Network, searches: Sequence[Search]) -> None:
     tokens, scores = np.empty((len(entries), width), np.int64), np.empty((len(entries), width), np.float32)
     totals = np.empty(len(entries), np.float32)
     best_tokens(step.logits, tokens, scores, totals)
-    offers = [_Offer(*each, 0.0) for each in zip(tokens.tolist(), scores.tolist(), step.logits, totals.tolist(), strict=True)]
+    offers = [
+        _Offer(*each, 0.0) for each in zip(tokens.tolist(), scores.tolist(), step.logits, totals.tolist(), strict=True)
+    ]
     for gate in {search.setting.gate for search in searches if search.neighbours}:
         rows = [row for row, (search, _) in enumerate(entries) if search.neighbours and search.setting.gate is gate]
         mixed = _mix(gate, [entries[row] for row in rows], np.array(rows), step, tokens, scores, totals)
@@ -158,7 +164,9 @@ def _row(search: Search, hypothesis: Hypothesis) -> Row:
     setting, position = search.setting, len(hypothesis.tokens)
     if position == hypothesis.past.cells.shape[1]:
         hypothesis.past = hypothesis.past.copy(position, 2 * position)
-    token = setting.vocabulary.fed(hypothesis.tokens[-1], search.source.slots) if position else setting.network.family.start
+    token = (
+        setting.vocabulary.fed(hypothesis.tokens[-1], search.source.slots) if position else setting.network.family.start
+    )
     assert search.encoded is not None
     return Row(search.encoded, hypothesis.past, token, position)
 

@@ -15,7 +15,12 @@ import safetensors
 
 from sobita.core.errors import ModelError
 
-WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+WEIGHT_FILES = (
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+)
 """In order of preference."""
 
 _STORAGE_TYPES = {

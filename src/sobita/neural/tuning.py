@@ -84,7 +84,9 @@ def make_lessons(engine: NeuralEngine, memories: Memories, pairs: Sequence[Pair]
     """The pairs' sentences with their examples, among which neither they nor their duplicates are."""
     sides = [side for pair in pairs for side in sentence_pairs(pair, *engine.languages).values()]
     lessons = []
-    for (text, target), examples in zip(sides, memories.examples([text for text, _ in sides], EXAMPLES + 3), strict=True):
+    for (text, target), examples in zip(
+        sides, memories.examples([text for text, _ in sides], EXAMPLES + 3), strict=True
+    ):
         others = [one for one in examples if one.similarity < 0.7 or _gist(engine.sides(one)[0]) != _gist(text)]
         lessons.append(Lesson(Sentence(text, others[:EXAMPLES]), target))
     return lessons

@@ -28,6 +28,7 @@ _HOLE = "\U0010fffd"
 _NAMES = "X Y Z Q W K V J".split()
 _NUMBERS = [str(number) for number in (17, 23, 38, 46, 29, 34, 43, 27, 52, 37, 41, 26, 33, 47, 54, 39, 44, 53, 7, 8, 9)]
 _SYMBOLS = list("#*+=@&")
+STAND_INS = (*_NAMES, *_NUMBERS, *_SYMBOLS)
 _PLAIN_PUNCTUATION = dict(zip("“”„«»‘’‚‹›–—‑", "\"\"\"\"\"'''''---", strict=True))
 _WORD_CHARACTER = re.compile(rf"(?![{UNSPACED}])[\w\u0300-\u036f]")
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")
@@ -84,7 +85,8 @@ class Vocabulary:
             {mark: plain for mark, plain in _PLAIN_PUNCTUATION.items() if plain_punctuation or mark not in source.ids}
         )
         self._pools = [
-            [text for text in pool if text in source.ids and text in target.ids] for pool in (_NAMES, _NUMBERS, _SYMBOLS)
+            [text for text in pool if text in source.ids and text in target.ids]
+            for pool in (_NAMES, _NUMBERS, _SYMBOLS)
         ]
         self._lookalikes: dict[str, np.ndarray] = {}
 

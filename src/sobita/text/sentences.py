@@ -191,6 +191,12 @@ def _shorten(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     yield start, end
 
 
+def halves(text: str) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The spans of two parts of a sentence of at least two characters, cut like one that is too long."""
+    cut = _best_cut(text[: max(1, len(text) * 3 // 4)], len(text) // 2)
+    return (0, len(text[:cut].rstrip())), (len(text) - len(text[cut:].lstrip()), len(text))
+
+
 def _best_cut(window: str, ideal: int) -> int:
     for clause_end in _CLAUSE_ENDS:
         if cuts := [found.end() for found in clause_end.finditer(window, len(window) // 4)]:

@@ -17,7 +17,7 @@ _LONGEST_RUN = 6
 _KIND, _PAIR, _PLACE, _FIT, _SPAN_FIT = range(5)
 TIES = 5
 # The columns of a row's `place`: addresses and sizes of its sentence's and its hypothesis's arrays.
-(_STATES, _FACTS, _TIES, _KEYS, _PAIRS, _FOLDED, _KNOWN, _SOURCE, _KINDS, _TRAIL, _ATTENTION, _STEP) = range(12)
+(_STATES, _FACTS, _TIES, _KEYS, _PAIRS, _FOLDED, _KNOWN, _SOURCE, _KINDS, _BONDS, _TRAIL, _ATTENTION, _STEP) = range(13)
 # What is summed over the keys of each distinct token.
 _COSINE, _MERIT, _SHARP, _SOFT, _COUNT, _RUN, _AFTER_ONE, _AFTER_TWO, _ALIGNED, _ALIGNED_FIT, _SIMILAR = range(11)
 _SUMS = 11
@@ -51,6 +51,33 @@ def relate(facts: np.ndarray, kinds: np.ndarray, folded: np.ndarray, ties: np.nd
         ties[key, _SPAN_FIT] = 0
         for later in range(key, key + min(3, facts[key, LENGTH] - facts[key, POSITION])):
             ties[key, _SPAN_FIT] += ties[later, _FIT] > 0
+
+
+@kernel
+def associate(facts: np.ndarray, ties: np.ndarray, folded: np.ndarray, bonds: np.ndarray) -> None:
+    """Count in `bonds` [kinds + 1, source + 1] the examples that have both a distinct token and a source token.
+
+    The last row counts those with the source token, and the last column those with the distinct token.
+    """
+    kinds, length = bonds.shape[0] - 1, len(folded)
+    present, counted = np.zeros(length + 1, np.float32), np.zeros(kinds + 1, np.int64)
+    first = 0
+    while first < len(facts):
+        last = first + facts[first, LENGTH]
+        for position in range(length):
+            found = False
+            for key in range(first, last):
+                for column in range(CONTEXT, CONTEXT + 5):
+                    found |= facts[key, column] == folded[position]
+            present[position] = found and folded[position] != 0
+        present[length] = 1
+        for key in range(first, last + 1):
+            kind = ties[key, _KIND] if key < last else kinds
+            if counted[kind] != last:
+                counted[kind] = last
+                for position in range(length + 1):
+                    bonds[kind, position] += present[position]
+        first = last
 
 
 @kernel
@@ -168,6 +195,7 @@ def describe(
         pairs = carray(at(place[_PAIRS]), (ties[size - 1, _PAIR] + 1, 3), np.float32)
         folded = carray(at(place[_FOLDED]), length, np.int32)
         known = carray(at(place[_KNOWN]), length, np.int32)
+        bonds = carray(at(place[_BONDS]), (place[_KINDS] + 1, length + 1), np.float32)
         trail = carray(at(place[_TRAIL]), step, np.int32)
         earlier = carray(at(place[_ATTENTION]), (step, length), np.float32)
         attention = attentions[row]
@@ -188,16 +216,25 @@ def describe(
             if folded[position]:
                 words, content = words + 1, content + attention[position]
                 left += max(0.0, 1 - 3 * covered[position])
-                familiar, familiar_here = familiar + known[position], familiar_here + attention[position] * known[position]
+                familiar, familiar_here = (
+                    familiar + known[position],
+                    familiar_here + attention[position] * known[position],
+                )
+        seen_here, slots_left = 0.0, 0.0
+        for position in range(length):
+            seen_here += attention[position] * min(bonds[-1, position], 6)
+            slots_left += folded[position] == traits[-1, 0]
+        for before in range(step):
+            slots_left -= traits[trail[before], 1] & IS_SLOT > 0
         for pair in range(len(pairs)):
             closest = max(closest, pairs[pair, 0])
         everything, favourite = sums[len(chosen)], tokens[n, 0]
         about_step = (
             np.exp(np.float64(scores[n, 0])), np.exp(np.float64(scores[n, 1])), max(surprises[n], -20.0) / 5,
-            1 - (1 - top) / (1 - mean), closest, min(step / words, 3.0), left / words, min(left, 8.0) / 4, content,
+            1 - (1 - top) / (1 - mean), closest, min(step / words, 3.0), left / words, min(slots_left, 2.0), content,
             familiar / words / 3, familiar_here / 3, 1.0 * (step == 0), np.log1p(len(pairs)) / 3,
             np.log1p(1.0 * everything[_SOFT]) / 2, np.log1p(1.0 * everything[_AFTER_ONE]) / 2,
-            np.log1p(1.0 * everything[_AFTER_TWO]) / 2, np.log1p(1.0 * everything[_ALIGNED]) / 2,
+            seen_here / 3, np.log1p(1.0 * everything[_ALIGNED]) / 2,
             sums[kinds[0], _COSINE] - 1.0 if kinds[0] >= 0 else 0.0,
         )  # fmt: skip
 
@@ -231,18 +268,25 @@ def describe(
             pair, position = pairs[ties[key, _PAIR]], ties[key, _PLACE]
             tokens[n, candidate] |= np.int64(facts[key, CHARACTER]) << ID_BITS
             remaining = facts[key, LENGTH] - facts[key, POSITION]
+            follows, implies, bound, bound_ahead = 0.0, 0.0, 0.0, 0.0
+            for other in range(length):
+                both, with_word, with_token = bonds[kind, other], bonds[-1, other], bonds[kind, length]
+                follows += attention[other] * both / (with_word + 0.5)
+                implies += attention[other] * both / (with_token + 0.5)
+                dice = 2 * both / (with_word + with_token + 1)
+                bound, bound_ahead = max(bound, dice), max(bound_ahead, dice * (1 - 2 * covered[other]))
             about_keys = (
                 1.0, 3.0 * (own[_COSINE] - 2), 1 - (1 - cosines[key]) / (1 - mean), 3.0 * (own[_MERIT] - 10),
                 own[_SHARP] / (everything[_SHARP] + 1e-6), own[_SOFT] / (everything[_SOFT] + 1e-6),
                 np.log1p(1.0 * own[_SOFT]), np.log(1.0 * own[_COUNT]) / 2, own[_SIMILAR] ** 0.5 / 2,
                 chosen[kind, 1] / 3, 1.0 * (chosen[kind, 1] > 0), own[_RUN] / 3.0,
                 own[_AFTER_ONE] / (everything[_AFTER_ONE] + 0.5), own[_AFTER_TWO] / (everything[_AFTER_TWO] + 0.5),
-                own[_ALIGNED] / (everything[_ALIGNED] + 0.2), own[_ALIGNED_FIT] / (everything[_ALIGNED_FIT] + 0.2),
-                1.0 * pair[0], 1.0 * pair[1], 1.0 * pair[2], 1.0 * (position >= 0), ties[key, _FIT] / 3,
+                2 * follows, own[_ALIGNED_FIT] / (everything[_ALIGNED_FIT] + 0.2),
+                1.0 * pair[0], 1.0 * pair[1], 2 * implies, 1.0 * (position >= 0), ties[key, _FIT] / 3,
                 ties[key, _SPAN_FIT] / min(3, remaining), 1.0 * attention[position] if position >= 0 else 0.0,
                 min(1.0 * covered[position], 2.0) if position >= 0 else 0.0, facts[key, PEAK] / FIXED_POINT,
-                1.0 * facts[key, COPIED], facts[key, COPIED] * (1 - in_source), min(remaining, 10) / 5,
-                1.0 * (facts[key, POSITION] == 0), facts[key, POSITION] / facts[key, LENGTH],
+                2 * bound, facts[key, COPIED] * (1 - in_source), min(remaining, 10) / 5,
+                1.0 * (facts[key, POSITION] == 0), 2 * bound_ahead,
             )  # fmt: skip
             for i in range(len(about_keys)):
                 out[len(about_step) + len(about_token) + i] = about_keys[i]

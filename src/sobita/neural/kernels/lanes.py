@@ -15,7 +15,9 @@ from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
-FEATURES = frozenset((codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(","))
+FEATURES = frozenset(
+    (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
+)
 # Without conversion instructions the upper half of a float32 stands in for IEEE half precision.
 _IEEE_HALF = bool(FEATURES & {"+f16c", "+neon"})
 IMPOSSIBLE = np.float32(-1e30)

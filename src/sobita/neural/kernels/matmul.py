@@ -52,7 +52,9 @@ _HADAMARD = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32)] * 6)
 
 
 def _as(builder: Any, vector: Any, bits: int) -> Any:
-    return builder.bitcast(vector, ir.VectorType(ir.IntType(bits), vector.type.count * vector.type.element.width // bits))
+    return builder.bitcast(
+        vector, ir.VectorType(ir.IntType(bits), vector.type.count * vector.type.element.width // bits)
+    )
 
 
 def _vnni(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
@@ -185,7 +187,11 @@ def _generate_tile(height: int, context: Any, builder: Any, signature: Any, argu
             openings = read_line(first)
             words = [[cgutils.alloca_once_value(builder, opening) for opening in openings] for _ in rows]
             for i in range(run):
-                add_line(builder.add(first, number(1 + i)), builder.add(builder.mul(loop.index, number(run)), number(i)), words)
+                add_line(
+                    builder.add(first, number(1 + i)),
+                    builder.add(builder.mul(loop.index, number(run)), number(i)),
+                    words,
+                )
                 for cell in chain(*words):
                     builder.store(_pinned(builder, builder.load(cell)), cell)
             for cell, word in zip(chain(*sums), chain(*words), strict=True):
@@ -194,7 +200,9 @@ def _generate_tile(height: int, context: Any, builder: Any, signature: Any, argu
             add_line(loop.index, loop.index, sums)
 
     for panel, start in enumerate(columns):
-        scale, weight_sum, bias = (lanes.read(builder, place(vectors, number(n), width, start), FLOATS) for n in range(3))
+        scale, weight_sum, bias = (
+            lanes.read(builder, place(vectors, number(n), width, start), FLOATS) for n in range(3)
+        )
         for r, row_sums in zip(rows, sums, strict=True):
             result = _joined(builder, [builder.load(cell) for cell in row_sums[panel * parts : (panel + 1) * parts]])
             if integer:

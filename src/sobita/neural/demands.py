@@ -1,0 +1,186 @@
+"""Make a draft write what it must: glossary terms, numbers and slots, each where its source words are translated.
+
+The draft is wound back to that place, made to write one of the allowed forms, and left to go on freely. So the rest
+of the sentence is written to fit.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sobita.core.engine import Constraint, Terms
+from sobita.core.slots import slot
+from sobita.neural.draft import Draft
+from sobita.neural.pieces import Span
+from sobita.neural.scheduler import Job
+from sobita.neural.search import Options
+from sobita.neural.vocabulary import HAS_DIGIT, HAS_LETTER, ID_BITS, ID_MASK, STARTS_WORD
+from sobita.text.numbers import NUMBER, missing_numbers
+from sobita.text.small_words import open_determiner
+
+_MOST_FORMS = 12
+_MOST_BANS = 8
+_OTHER_SEPARATORS = str.maketrans(",.", ".,")
+
+
+class _Demand(NamedTuple):
+    """The source's `span` must become one of `forms`, or the slot of that number."""
+
+    span: Span
+    forms: tuple[str, ...]
+    slot: int = 0
+
+
+def satisfy(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint]) -> Job[Draft]:
+    settled = len(draft.search.setting.opening)  # the tokens before this are not touched again
+    tries: dict[_Demand, int] = {}
+    bans = 0
+    while True:
+        demands = [demand for demand in _demands(draft, terms, constraints) if tries.get(demand, 0) < 3]
+        places = sorted((_place(draft, demand, settled), demand) for demand in demands)
+        banned = _first_forbidden(draft, terms, constraints, settled) if bans < _MOST_BANS else None
+        if banned is not None and not (places and places[0][0] <= banned):
+            draft, bans = (
+                (yield from draft.rewritten(banned, bans={banned: [draft.tokens[banned] & ID_MASK]})),
+                bans + 1,
+            )
+            continue
+        if not places:
+            return draft
+        position, demand = places[0]
+        options = _options(draft, demand, position)
+        if position + max(map(len, options)) >= draft.search.limit:
+            tries[demand] = 3
+            continue
+        attempt = yield from draft.rewritten(position, options)
+        end = position + max(len(o) for o in options if tuple(attempt.tokens[position : position + len(o)]) == o)
+        if attempt.is_within_word(end) and (
+            _is_made_up(attempt, end, demand.span) or demand in _demands(attempt, terms, constraints)
+        ):
+            flags = draft.vocabulary.traits[:, 1]
+            continuing = np.flatnonzero((flags & (HAS_LETTER | HAS_DIGIT) > 0) & (flags & STARTS_WORD == 0))
+            attempt = yield from attempt.rewritten(end, bans={end: continuing.tolist()})
+        draft, settled, tries[demand] = attempt, end, tries.get(demand, 0) + 1
+
+
+def disagreeing(draft: Draft, terms: Terms, constraints: Sequence[Constraint]) -> dict[Constraint, int]:
+    """The missing terms whose place follows an article or the like, with the token at which that begins."""
+    found = {}
+    for constraint in _unserved(draft, terms, constraints):
+        position = _place(draft, _Demand(constraint[:2], constraint.forms), len(draft.search.setting.opening))
+        before = draft.text[: draft.starts[position]] + " " * bool(draft.flags(position) & STARTS_WORD)
+        start = open_determiner(before, draft.search.setting.language)
+        if start is not None and constraint.forms[0] != draft.source.text[constraint.start : constraint.end]:
+            found[constraint] = draft.token_at(start)
+    return found
+
+
+def _unserved(draft: Draft, terms: Terms, constraints: Sequence[Constraint]) -> list[Constraint]:
+    """The constraints that the draft does not meet. A word serves the occurrence of its term that it looked at most."""
+    wanted = [constraint for constraint in constraints if constraint.targets]
+    claims = [(constraint, span) for constraint in wanted for span in terms.find(constraint, draft.text)]
+    if len({span for _, span in claims}) < len(claims):
+        claims.sort(key=lambda claim: -draft.attention_on(claim[0][:2])[draft.token_at(claim[1][0])])
+    taken: dict[Span, set[str]] = {}
+    for constraint, span in claims:
+        if constraint in wanted and taken.setdefault(span, set()).isdisjoint(constraint.targets):
+            wanted.remove(constraint)
+            taken[span].update(constraint.targets)
+    return wanted
+
+
+def _demands(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint]) -> Iterator[_Demand]:
+    source = draft.source
+    if terms and constraints:
+        yield from (_Demand(one[:2], one.forms[:_MOST_FORMS]) for one in _unserved(draft, terms, constraints))
+    if missing := missing_numbers(source.text, draft.text):
+        # Of equal numbers, those that got the least attention.
+        for found in sorted(NUMBER.finditer(source.text), key=lambda found: draft.attention_on(found.span()).sum()):
+            if found[0] in missing:
+                missing.remove(found[0])
+                yield _Demand(found.span(), tuple(dict.fromkeys([found[0], found[0].translate(_OTHER_SEPARATORS)])))
+    if source.slots:
+        yield from (_Demand(source.slots[number - 1].span, (), number) for number in _missing_slots(draft))
+
+
+def _missing_slots(draft: Draft) -> list[int]:
+    """Of slots that keep their order, only the first that was passed over, though it may stand in a later one's place."""
+    slots, unwritten = draft.source.slots, draft.search.unwritten(draft.hypothesis)
+    free = [number for number in unwritten if not slots[number - 1].ordered]
+    if len(free) == len(unwritten):
+        return free
+    due = min(set(unwritten) - set(free))
+    for position, number in _ordered_slots(draft):
+        if draft.attention_on(slots[number - 1].span)[position] < draft.attention_on(slots[due - 1].span)[position]:
+            return [*free, number]
+    return [*free, due]
+
+
+def _ordered_slots(draft: Draft) -> list[tuple[int, int]]:
+    written = [
+        (i, token >> ID_BITS) for i, token in enumerate(draft.tokens) if token & ID_MASK >= draft.vocabulary.slot
+    ]
+    return [(i, number) for i, number in written if number and draft.source.slots[number - 1].ordered]
+
+
+def _place(draft: Draft, demand: _Demand, first: int) -> int:
+    """The token at which the draft began to translate the demand's words."""
+    last = len(draft.tokens) - 1
+    if demand.slot and draft.source.slots[demand.slot - 1].ordered:
+        first = max([first, *(i + 1 for i, number in _ordered_slots(draft) if number < demand.slot)])
+        last = min([last, *(i for i, number in _ordered_slots(draft) if number >= demand.slot)])
+    if first >= last:
+        return last
+    attention = draft.attention_on(demand.span)
+    flags = draft.vocabulary.traits[np.array(draft.tokens) & ID_MASK, 1]
+    # Short words and marks before a noun look ahead to it.
+    sizes = np.diff([*draft.starts, len(draft.text)])
+    weights = np.where(flags & (HAS_LETTER | HAS_DIGIT) > 0, 1.0, 0.5) * np.where(sizes > 0, 1.0, 0.3)
+    position = first + int((attention * weights)[first : last + 1].argmax())
+    peak = attention[position]
+    while position > first and (
+        draft.is_within_word(position)
+        or (attention[position - 1] > 0.6 * peak and _looks_at(draft, position - 1, demand.span))
+        or draft.vocabulary.texts[draft.tokens[position - 1] & ID_MASK] == " "
+    ):
+        position -= 1
+    return position
+
+
+def _looks_at(draft: Draft, position: int, span: Span) -> bool:
+    source = draft.source
+    start, end = source.spans[source.first + int(draft.attention[position, source.first : -1].argmax())]
+    return start < span[1] and end > span[0] and bool(draft.flags(position) & (HAS_LETTER | HAS_DIGIT))
+
+
+def _is_made_up(draft: Draft, position: int, span: Span) -> bool:
+    """Whether what a word runs on with from `position` is neither an ending nor the next part of a compound."""
+    end = position + 1
+    while end < len(draft.tokens) and draft.is_within_word(end):
+        end += 1
+    rest = "".join(draft.vocabulary.texts[token & ID_MASK] for token in draft.tokens[position:end])
+    own = draft.attention_on(span)[position:end].sum()
+    return len(rest) > 2 and 2 * own > draft.attention[position:end, draft.source.first : -1].sum()
+
+
+def _options(draft: Draft, demand: _Demand, position: int) -> Options:
+    vocabulary, before = draft.vocabulary, draft.text[: draft.starts[position]]
+    glued = bool(before) and not draft.flags(position) & STARTS_WORD and before[-1] in "([«»“„‘\"'’/-"
+    if demand.slot:
+        return ((vocabulary.slot + (not glued) | demand.slot << ID_BITS,),)
+    opens = not any(map(str.isalnum, before)) and draft.text[len(before) :].lstrip()[:1].isupper()
+    forms = [form[:1].upper() + form[1:] if opens and form.split()[0].islower() else form for form in demand.forms]
+    # After a slot, pieces are spelled without a space.
+    encoded = (vocabulary.encode_target(slot(0) * glued + form)[glued:] for form in forms)
+    return tuple(dict.fromkeys(map(tuple, encoded)))
+
+
+def _first_forbidden(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint], first: int) -> int | None:
+    """The first token of a forbidden word, also within a compound."""
+    found = []
+    for constraint in constraints if terms else ():
+        for start, end in terms.find_forbidden(constraint, draft.text) if terms else ():
+            inside = [draft.text[start:end].lower().find(word.lower()[:4]) for word in constraint.forbidden]
+            found.append(draft.token_at(start + max(0, *inside)))
+    return min((position for position in found if position >= first), default=None)
