@@ -2,7 +2,7 @@
 
 python benchmarks/phrase_scaling.py DATA et-en
 
-Start-up is left out of both figures, since it would flatter the ratios.
+Start-up is left out of both figures, since it would flatter the ratios. These are of the medians of three runs.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
 from phrase_peer import SETS, Data, Sobita, timed
 
 
@@ -33,7 +34,8 @@ def main():
     parser.add_argument("set", choices=SETS)
     options = parser.parse_args(namespace=argparse.Namespace(dev=None, steps=None))
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
-        small, large = (fresh.submit(measure, options, every).result() for every in (10, 1))
+        runs = [[fresh.submit(measure, options, every).result() for every in (10, 1)] for _ in range(3)]
+    small, large = np.median(runs, axis=0)
     print(f"{large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} times the memory")
 
 

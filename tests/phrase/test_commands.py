@@ -33,14 +33,14 @@ def translated(model, text):
 
 def test_weighing_prefers_the_small_corpus_that_is_like_the_dev_set(corpus):
     write("large.tsv", corpus(400))
-    write("small.tsv", corpus(60, 1, porte="gate", voiture="coach"))
+    write("small.tsv", corpus(130, 1, porte="gate", voiture="coach"))
     write("dev.tsv", corpus(40, 2, porte="gate", voiture="coach"))
     run("phrase train -s fr -t en large.tsv small.tsv -o model")
     assert translated("model", "Il vend la porte.") == "He sells the door."
     lines = run("phrase train -s fr -t en large.tsv small.tsv -o model --weigh-on dev.tsv").stdout.splitlines()
     weights = {name: [float(cell) for cell in cells[2::2]] for name, *cells in map(str.split, lines[1:])}
     assert np.add(*weights.values()) == pytest.approx([100] * 5, abs=0.11)
-    assert min(weights["small.tsv"]) > 2 * 100 * 60 / 460
+    assert min(weights["small.tsv"]) > 50
     assert translated("model", "Il vend la porte.") == "He sells the gate."
     assert len(list(Path("model").iterdir())) == 2
 

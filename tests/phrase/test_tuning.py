@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -23,7 +25,7 @@ def test_no_point_of_a_dense_grid_beats_the_line_search(seed):
 
     def at(steps):
         heights = scores + steps[:, None] * slopes
-        picks = [start + heights[:, start:end].argmax(axis=1) for start, end in zip(starts, starts[1:], strict=False)]
+        picks = [start + heights[:, start:end].argmax(axis=1) for start, end in pairwise(starts)]
         return bleu(statistics[np.array(picks)].sum(axis=0).astype(float))
 
     step, score = mert.line_search(scores, slopes, statistics, starts)

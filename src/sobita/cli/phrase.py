@@ -167,7 +167,8 @@ def tune(
         translator = Translator(model.source, model.target, model=model.with_weights(weights), threads=threads)
         return [each.text for each in translator.translate([dev[number][0] for number in numbers])]
 
-    found, texts = [], {}
+    found = []
+    texts: dict[int, str] = {}
     with progress_bar("Tuning", folds * tuning.RUNS * tuning.ROUNDS) as progress:
         for own, tested in tuning.cross_validation(dev, folds):
             tuned = tuning.tune(model, own, threads=threads, progress=progress)

@@ -88,7 +88,7 @@ def statistics(
             key = 0
             for order in range(min(ORDERS, size - start)):
                 key = extend(key, units[start + order])
-                place = np.searchsorted(keys, key)
+                place = int(np.searchsorted(keys, key))
                 if place == len(keys) or keys[place] != key:
                     break
                 used[place] += 1

@@ -8,7 +8,7 @@ inlined = njit(inline="always", error_model="numpy")
 
 
 @compiled
-def extend(key: int, word: int) -> int:
+def extend(key: int | np.int64, word: int | np.int64) -> int:
     """The key of a sequence, from that of all but its last item. The empty sequence has 0."""
     mixed = (np.uint64(key) + np.uint64(word) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)

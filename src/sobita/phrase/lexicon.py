@@ -95,7 +95,7 @@ class Lexicon:
         """Of the ways to cut a word in two known ones, that with the commonest parts (Koehn and Knight, 2003)."""
         best: tuple[float, float, str, str] | None = None
         for cut in range(_SHORTEST_PART - 1, len(word) - _SHORTEST_PART + 1):
-            front = next((part for part in (word[:cut], word[:cut].capitalize()) if part in self), None)
+            front = next((part for part in (word[:cut], word[:cut].capitalize()) if part in self), "")
             for joint in range(2 if front else 0):
                 if len(word) - cut - joint >= _SHORTEST_PART and (backs := self._relatives(word[cut + joint :], 3)):
                     cost, back = backs[0]

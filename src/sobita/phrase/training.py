@@ -65,6 +65,8 @@ def train(
         tell(1)
         table, table_weights = phrases.result()
         tell(1)
+    if not len(table.rows):
+        raise InputError("the corpora gave no phrase pairs; their two sides do not seem to translate each other")
     weights = np.vstack([table_weights, language_weights]).T.tolist()
     shares = {
         name: Share(len(sentences), left_out, tuple(own))

@@ -151,7 +151,7 @@ def _translate(model: PhraseModel, example: _Example, weights: np.ndarray, wante
 
 
 def _top_bleu(lists: list[_Translations]) -> float:
-    return bleu.bleu(np.sum([each.statistics[0] for each in lists], axis=0, dtype=np.int64))
+    return bleu.bleu(np.array([each.statistics[0] for each in lists], np.int64).sum(axis=0))
 
 
 def _run(
