@@ -127,6 +127,7 @@ def test_without_a_header_the_languages_of_the_columns_come_before_their_order(r
         ("en,fr\nOpen,Ouvrir\n", "other languages: en, fr"),
         ("source,French\nOpen,Ouvrir\n", "other languages: fr"),
         ("English,context\nOpen,menu\n", "the header lacks a source or a target column: English, context"),
+        ("target (de),note\nÖffnen,new\n", "the header lacks a source or a target column: target (de), note"),
         ("en,de\nHello, world,Hallo\n", "more cells than the table has columns"),
     ],
 )

@@ -47,6 +47,7 @@ def command(source: str | None, target: tuple[str, ...], jsonl: bool, **options:
         return
     if not source or len(target) != 1 or "," in target[0]:
         raise click.UsageError("Translating lines needs -s and one -t.")
-    if options["format"] not in (None, "text") or any(path.suffix.lower() != ".txt" for path in options["files"]):
+    formats = [options["format"]] if options["format"] else [path.suffix[1:] for path in options["files"]]
+    if any(format.lower() not in ("text", "txt") for format in formats):
         raise click.UsageError("Standard input and --jsonl take plain text only. Give other formats as FILE with -o.")
     translate_lines(make_translator(source, target[0]), options["files"], options["output"], options["encoding"], jsonl)

@@ -22,8 +22,12 @@ _PARSER_ADVICE = re.compile(r",? *(use|try|see) (XML_PARSE_HUGE|xmlCtxt).*", re.
 
 def parse(data: bytes, name: str) -> Element:
     """The root of a whole document, with its comments and CDATA sections."""
+    parser = etree.XMLParser(strip_cdata=False, **_SAFE)
     with _errors(name):
-        return etree.fromstring(data, etree.XMLParser(strip_cdata=False, **_SAFE))
+        root = etree.fromstring(data, parser)
+    for error in parser.error_log.filter_from_errors():  # lxml lets one pass if a mere warning follows it
+        raise InputError(f"{name}, line {error.line}: malformed XML: {error.message.strip()}")
+    return root
 
 
 def elements(stream: BinaryIO, name: str, *tags: str) -> Iterator[Element]:

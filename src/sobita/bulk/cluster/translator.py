@@ -59,7 +59,7 @@ class ClusterTranslator(Translator):
         extended._extras = (*self._extras, (pairs, name))
         return extended
 
-    def warm(self, progress: Progress | None = None, **options: Any) -> None:
+    def warm(self, progress: Progress | None = None) -> None:
         """The workers compute the keys that this machine's cache lacks, and they are stored here as they come."""
         if isinstance(self.engine, NeuralEngine):
             plan = self._cluster.put(self._planned(None))
@@ -67,7 +67,7 @@ class ClusterTranslator(Translator):
             keys.compute = partial(self._cluster.call, worker.compute_keys, plan)  # type: ignore[method-assign,assignment]
             self.threads = min(self._cluster.tasks_at_once(), _MOST_WARMING)
             try:
-                super().warm(progress, **options)
+                super().warm(progress)
             finally:
                 del keys.compute
                 self.threads = 1

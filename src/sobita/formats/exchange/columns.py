@@ -117,7 +117,8 @@ def _check_not_header(labels: list[_Label], cells: list[str]) -> None:
     if len(languages) > 1 or (languages and roles & {"source", "target"}):
         raise UnfitHeader(other_languages(", ".join(languages)))
     names_text = languages or roles & {"source", "target"}
-    if names_text and roles - {"", "source", "target"}:
+    half_own = any(re.fullmatch(r"(source|target) \([\w-]+\)", cell) for cell in cells)
+    if half_own or (names_text and roles - {"", "source", "target"}):
         found = ", ".join(cell.strip()[:_LONGEST_LABEL] for cell in cells[:20])
         raise UnfitHeader(f"the header lacks a source or a target column: {found}")
 
