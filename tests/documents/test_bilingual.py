@@ -217,6 +217,13 @@ def test_xliff_entities_read_no_file(tmp_path):
         sources("a.xlf", text)
 
 
+def test_a_unit_that_was_locked_in_the_output_is_not_added_again():
+    file = '<xliff version="1.2"><file source-language="en" target-language="de"><body>{}</body></file></xliff>'
+    unit = '<trans-unit id="1"><source>Open</source>{}</trans-unit>'
+    earlier = file.format(f'<group translate="no">{unit.format("<target>Auf</target>")}</group>')
+    assert translated("a.xlf", file.format(unit.format("")), earlier=earlier) == earlier
+
+
 def test_the_xliff_of_real_tools(shared):
     folder = shared / "data" / "formats"
     with (folder / "files.tsv").open(encoding="utf-8") as table:

@@ -28,7 +28,7 @@ class Parser(NamedTuple):
 
 
 def document(name, data):
-    """A file is refused, or else its translation can be read again. It is also tried as an earlier output."""
+    """A file is refused, or else its translation can be read again. As an earlier output, one run completes it."""
     kind = format_of(name)
     if name.endswith(".docx"):  # changed bytes would never pass the zip's checksum
         data = word_document(data.decode(errors="replace"))
@@ -42,7 +42,10 @@ def document(name, data):
         with suppress(InputError):
             jobs.append(Job(SAMPLES[name].data, name, "en", "de", earlier=(name, data)))
     for job in jobs:
-        kind(job.run(FakeTranslator(lambda text: f"ü {text}")).data, name)
+        output = job.run(FakeTranslator(lambda text: f"ü {text}")).data
+        kind(output, name)
+        if kind.keyed and not job.options.overwrite:
+            assert Job(SAMPLES[name].data, name, "en", "de", earlier=(name, output)).total == 0
 
 
 def exchange(suffix, read, write, data):

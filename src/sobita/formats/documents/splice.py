@@ -34,6 +34,8 @@ class Entry:
     children: "dict[Hashable, Entry] | None" = None
     tail: int = 0
     """Where new children go."""
+    movable: bool = True
+    """Whether it means the same outside its surroundings, and so may be copied into another file."""
 
 
 def splice(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
@@ -72,6 +74,8 @@ def additions(own: Entry, other: Entry, other_text: str, newline: str, name: str
         return
     for key, entry in other.children.items():
         mine = own.children.get(key)
+        if not entry.movable:
+            continue
         if mine is None:
             yield Edit(own.tail, own.tail, NEWLINE.sub(newline, entry.gap + other_text[entry.start : entry.end]))
         elif not mine.blank and not entry.blank and (mine.children is None) != (entry.children is None):

@@ -83,11 +83,7 @@ class Xliff(XmlDocument):
     def entries(self) -> Entry:
         files = {}
         for key, file in self._files.items():
-            units = {
-                key: replace(self.entry(element), blank=element in self._outdated)
-                for key, element in self._units(file).items()
-                if element.get("translate") == "no" or not all(unit.locked for unit in self._contents[element])
-            }
+            units = {key: self._unit_entry(element) for key, element in self._units(file).items()}
             body = self._child(file, "body")
             inside = units.items() if body is None else [("body", self.entry(body, units.items()))]
             files[key] = self.entry(file, inside)
@@ -109,6 +105,10 @@ class Xliff(XmlDocument):
                 else:
                     self._outdated.add(element)
         super().complete(original)
+
+    def _unit_entry(self, element: Element) -> Entry:
+        movable = element.get("translate") == "no" or not all(unit.locked for unit in self._contents[element])
+        return replace(self.entry(element), blank=element in self._outdated, movable=movable)
 
     def _child(self, element: Element, name: str) -> Element | None:
         return element.find(self._namespace + name)
