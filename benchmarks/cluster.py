@@ -4,6 +4,7 @@
 
 DATA is the folder that holds the GNOME and KDE memories. The segments are KDE sources of seven words or more. Each
 cluster is a local one with a core for each worker. Its start, until every worker has its model, is timed apart.
+One process with as many threads is the peer.
 """
 
 import argparse
@@ -55,9 +56,9 @@ def main():
     print("\tfirst 300 segments, s\tsegments/s\tpairs warmed/s\tsame output")
     with tempfile.TemporaryDirectory() as home:
         os.environ["SOBITA_HOME"] = home
-        expected, *figures = measure(partial(Translator, threads=1, **settings), texts, pairs)
-        print("no cluster, 1 core", *(f"{figure:.1f}" for figure in figures), sep="\t", flush=True)
         for workers in arguments.workers:
+            expected, *figures = measure(partial(Translator, threads=workers, **settings), texts, pairs)
+            print(f"{workers} threads", *(f"{figure:.1f}" for figure in figures), sep="\t", flush=True)
             with Cluster(LOCAL, workers) as cluster:
                 translations, *figures = measure(partial(ClusterTranslator, cluster, **settings), texts, pairs)
             row = *(f"{figure:.1f}" for figure in figures), translations == expected

@@ -1,6 +1,6 @@
 """What translating a file costs beyond translating its segments through the Python API.
 
-    python benchmarks/files.py DATA [--model NAME] [--segments N] [--rounds N]
+    python benchmarks/files.py DATA [--model NAME] [--segments N] [--rounds N] [--threads N]
 
 DATA is the folder that holds gnome.en-de/dev.tsv. Each round times both ways, in alternating order, with the model
 already loaded. The file's time covers reading, checking, the journal and the atomic write.
@@ -53,12 +53,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="google-t5/t5-small")
-    parser.add_argument("--segments", type=int, default=150)
+    parser.add_argument("--segments", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     rows = (arguments.data / "gnome.en-de" / "dev.tsv").read_text(encoding="utf-8").splitlines()
     texts = list(dict.fromkeys(row.split("\t")[0] for row in rows))[: arguments.segments]
-    translator = Translator("en", "de", model=arguments.model)
+    translator = Translator("en", "de", model=arguments.model, threads=arguments.threads)
     translator.translate(texts[:16])
     print("format\tAPI s\tfile s\tratio")
     with tempfile.TemporaryDirectory() as folder:

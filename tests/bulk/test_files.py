@@ -130,13 +130,13 @@ def interrupted(at):
 @pytest.mark.parametrize("output", ["out", "in"])
 def test_an_interrupted_run_resumes(output, home):
     write({"in/a.txt": "one", "in/b.txt": "two\nthree\nfour"})
-    assert translate(f"in -o {output}", interrupted(at="four")).exit_code == 1
+    assert translate(f"in -o {output}", interrupted(at="two")).exit_code == 1
     assert "TWO" not in "".join(tree().values())
     (journal,) = home.glob("cache/journals-*/*")
     journal.write_text(journal.read_text() + '["cut sho')
     translator = FakeTranslator()
     translate(f"in -o {output}", translator)
-    assert translator.asked == ["four"]
+    assert translator.asked == ["two"]
     assert tree(output) == {f"{output}/a.txt": "ONE", f"{output}/b.txt": "TWO\nTHREE\nFOUR"}
     assert not journal.exists()
 

@@ -36,7 +36,8 @@ def translate_units(
         translator = translator.with_pairs(pairs, name)
 
     def ask(segments: Iterable[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], Outcome]]:
-        keys = {segment: digest(setting, segment) for segment in segments}
+        # Longest first, so that no core is left with a long segment at the end.
+        keys = {segment: digest(setting, segment) for segment in sorted(segments, key=lambda one: -len(one[0]))}
         new = [segment for segment, key in keys.items() if key not in journal]
         translations = translator.stream(new) if new else iter(())
         for segment, key in keys.items():

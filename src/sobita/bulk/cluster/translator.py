@@ -1,5 +1,6 @@
 """A translator that hands its bulk work to a cluster, in shards."""
 
+import math
 import secrets
 import tempfile
 from collections import deque
@@ -22,7 +23,7 @@ from sobita.neural.tensors import weight_files
 from sobita.store.replicas import back_up, write_replica
 from sobita.translator import Translator
 
-# In characters. A shard should fill several batches, but those at the end shrink so that all cores finish together.
+# In characters. A shard should fill several batches, since its last one runs nearly empty.
 _LARGEST_SHARD = 32_000
 _SMALLEST_SHARD = 4_000
 _PER_SEGMENT = 10
@@ -123,6 +124,7 @@ class ClusterTranslator(Translator):
 
 
 def _shards(segments: Iterator[tuple[str, str]], cores: int) -> Iterator[list[tuple[str, str]]]:
+    """Rounds of a shard for each core, all of one size, so that the cores finish together."""
     waiting: deque[tuple[str, str]] = deque()
     size = 0
     while True:
@@ -131,8 +133,11 @@ def _shards(segments: Iterator[tuple[str, str]], cores: int) -> Iterator[list[tu
             size += len(segment[0]) + _PER_SEGMENT
         if not waiting:
             return
-        shard, left = [], size - max(size // (2 * cores), _SMALLEST_SHARD)
-        while waiting and size > left:
-            shard.append(waiting.popleft())
-            size -= len(shard[-1][0]) + _PER_SEGMENT
-        yield shard
+        share = max(size / (cores * math.ceil(size / (cores * _LARGEST_SHARD))), _SMALLEST_SHARD)
+        for left in [size - share * number for number in range(1, cores + 1)]:
+            shard = []
+            while waiting and size > left:
+                shard.append(waiting.popleft())
+                size -= len(shard[-1][0]) + _PER_SEGMENT
+            if shard:
+                yield shard
