@@ -99,6 +99,8 @@ class Xliff(XmlDocument):
                 own = self._contents[element]
                 if key not in newer or [u.source for u in own] == [u.source for u in original._contents[newer[key]]]:
                     continue
+                if any(unit.locked and unit.target for unit in own):
+                    continue
                 if any(unit.target and not unit.unreviewed for unit in own):
                     place = self.place(self.spans[element].start)
                     self.notes.append(f"{place}: the source has changed; delete the unit to have it translated anew")
