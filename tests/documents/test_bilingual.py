@@ -36,7 +36,11 @@ msgstr ""
 
 
 def program(name):
-    return shutil.which(name, path="/usr/lib/qt6/bin:/usr/lib/qt5/bin") or shutil.which(name) or pytest.skip(f"needs {name}")
+    return (
+        shutil.which(name, path="/usr/lib/qt6/bin:/usr/lib/qt5/bin")
+        or shutil.which(name)
+        or pytest.skip(f"needs {name}")
+    )
 
 
 def pairs(tmp_path, name, text, source="en", target="de"):

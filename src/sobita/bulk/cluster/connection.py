@@ -86,7 +86,10 @@ class Cluster:
         try:
             if self.address == LOCAL:
                 with private_start():
-                    size = {"num_cpus": self._limit or all_cores(), "object_store_memory": _LOCAL_STORE_BYTES}
+                    size: dict[str, Any] = {
+                        "num_cpus": self._limit or all_cores(),
+                        "object_store_memory": _LOCAL_STORE_BYTES,
+                    }
                     ray.init(LOCAL, num_gpus=0, include_dashboard=False, **size, **quiet)
             else:
                 _check_listening(self.address)

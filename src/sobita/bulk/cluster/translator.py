@@ -20,6 +20,7 @@ from sobita.core.records import Pair, Progress, Translation
 from sobita.neural.engine import NeuralEngine
 from sobita.neural.model import Model
 from sobita.neural.tensors import weight_files
+from sobita.store import Glossary, Memory
 from sobita.store.replicas import back_up, write_replica
 from sobita.translator import Translator
 
@@ -37,7 +38,7 @@ class ClusterTranslator(Translator):
     def __init__(self, cluster: Cluster, source: str, target: str, **settings: Any) -> None:
         if settings.get("device") == "cuda":
             raise InputError("the workers of a cluster run on the CPU; leave out either --ray or --device cuda")
-        self._settings = settings | {"threads": 1, "device": "cpu"}
+        self._settings: dict[str, Any] = settings | {"threads": 1, "device": "cpu"}
         super().__init__(source, target, **self._settings)
         self._cluster = cluster
         self._extras: tuple[tuple[list[Pair], str], ...] = ()
@@ -65,7 +66,7 @@ class ClusterTranslator(Translator):
         if isinstance(self.engine, NeuralEngine):
             plan = self._cluster.put(self._planned(None))
             keys = self.engine.setting.keys
-            keys.compute = partial(self._cluster.call, worker.compute_keys, plan)  # type: ignore[method-assign,assignment]
+            keys.compute = partial(self._cluster.call, worker.compute_keys, plan)  # type: ignore[method-assign]
             self.threads = min(self._cluster.tasks_at_once(), _MOST_WARMING)
             try:
                 super().warm(progress)
@@ -107,7 +108,8 @@ class ClusterTranslator(Translator):
         """Copies of the memories and glossaries, with all that was computed or tuned for them."""
         with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
             files = {}
-            for one in (*self.memories, *self.glossaries):
+            collections: list[Memory | Glossary] = [*self.memories, *self.glossaries]
+            for one in collections:
                 name = worker.replica_name(one.uid)
                 if name not in files:
                     files[name] = write_replica(one, Path(scratch, name))

@@ -20,7 +20,7 @@ def guess_columns(sample: list[list[str]], source: str, target: str) -> Columns:
     widths = Counter(filled_width(cells) for cells in sample)
     width = max((width for width in widths if width > 1), key=lambda width: (widths[width], -width), default=2)
     full = [cells for cells in sample if filled_width(cells) == width]
-    columns = {i: texts for i in range(width) if (texts := [cell for cells in full if (cell := cells[i].strip())])}
+    columns = {i: held for i in range(width) if (held := [cell for cells in full if (cell := cells[i].strip())])}
     if len(columns) < 2:
         return Columns(0, (1,), {}, width)
     used = list(columns)
@@ -46,7 +46,7 @@ def guess_columns(sample: list[list[str]], source: str, target: str) -> Columns:
 def _by_language(texts: dict[int, str], source: str, target: str) -> tuple[int, int] | None:
     """The first column in each of the two languages, if there is little doubt of either."""
     labels = detection.label(source), detection.label(target)
-    if labels[0] == labels[1] or (len(texts) == 2 and _english_is_in_place(*texts.values(), source, target)):
+    if labels[0] == labels[1] or _english_is_in_place(list(texts.values()), source, target):
         return None
     found: dict[str, int] = {}
     for i, text in texts.items():
@@ -58,10 +58,10 @@ def _by_language(texts: dict[int, str], source: str, target: str) -> tuple[int, 
     return (found[labels[0]], found[labels[1]]) if len(found) == 2 else None
 
 
-def _english_is_in_place(first: str, second: str, source: str, target: str) -> bool:
+def _english_is_in_place(texts: list[str], source: str, target: str) -> bool:
     """Spares most tables the second that the language identifier takes to load."""
-    counts = {base(code): len(_ONLY_ENGLISH.findall(text)) for code, text in ((source, first), (target, second))}
-    return counts.get("en", 0) > 2 * min(counts.values())
+    counts = {base(code): len(_ONLY_ENGLISH.findall(text)) for code, text in zip((source, target), texts, strict=False)}
+    return len(texts) == 2 and counts.get("en", 0) > 2 * min(counts.values())
 
 
 def _has_rules(cells: list[str]) -> bool:
