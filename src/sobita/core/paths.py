@@ -28,15 +28,27 @@ def _folder(name: str, default: Path) -> Path:
 
 
 @contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """The error of a failed write names no file, and numpy's not even a cause."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename:
+            raise
+        raise OSError(f"cannot write {path}: {error.strerror or 'the disk may be full'}") from error
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` only if the block succeeds."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        with naming(path):
+            yield scratch
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
         if path.exists():
             shutil.copymode(path, scratch)
         scratch.replace(path)

@@ -107,11 +107,28 @@ def gather(
     return found[:count], ranking
 
 
-def shortlist(entries: np.ndarray, ranking: np.ndarray) -> np.ndarray:
-    """The best entries, newest first."""
-    if len(entries) > _CANDIDATES:
-        entries = entries[np.argpartition(ranking, -_CANDIDATES)[-_CANDIDATES:]]
-    return np.sort(entries)[::-1].copy()
+def shortlist(found: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+    """From what `gather` found in each shard, its share of the best entries of all, newest first."""
+    rankings = np.concatenate([ranking for _, ranking in found])
+    least = np.partition(rankings, -_CANDIDATES)[-_CANDIDATES] if len(rankings) > _CANDIDATES else 0
+    shares = []
+    for entries, ranking in found:
+        tied = np.sort(entries[ranking == least])[-_CANDIDATES:]
+        shares.append(np.sort(np.concatenate([entries[ranking > least], tied]))[::-1].copy())
+    return shares
+
+
+@_kernel
+def words_of(entries: np.ndarray, words: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The entries' words, one entry after another, and how many each has."""
+    lengths = np.empty(len(entries), np.int64)
+    for i, entry in enumerate(entries):
+        lengths[i] = starts[entry + 1] - starts[entry]
+    joined, count = np.empty(lengths.sum(), np.int64), 0
+    for entry in entries:
+        for i in range(starts[entry], starts[entry + 1]):
+            joined[count], count = words[i], count + 1
+    return joined, lengths
 
 
 @_kernel
@@ -143,23 +160,21 @@ def _compare(sentence: np.ndarray, other: np.ndarray, shared: np.ndarray, measur
 
 
 @_kernel
-def choose(
-    sentence: np.ndarray, idf: np.ndarray, entries: np.ndarray, words: np.ndarray, starts: np.ndarray, wanted: int
-) -> np.ndarray:
+def choose(sentence: np.ndarray, idf: np.ndarray, words: np.ndarray, ends: np.ndarray, wanted: int) -> np.ndarray:
     """Pick the closest entries, then those that cover most of what is not yet covered. Earlier entries win ties.
 
-    `idf` is [words, 2], like `features`. Returns rows of gain, entry, similarity, precision and recall.
+    `idf` is [words, 2], like `features`. Returns rows of the entry's number, similarity, precision and recall.
     """
-    shared, measures = np.zeros((len(entries), 4 * len(sentence)), np.float32), np.empty((len(entries), 3))
-    weights, gains, brevity = np.empty(4 * len(sentence), np.float32), np.empty(len(entries)), np.empty(len(entries))
+    shared, measures = np.zeros((len(ends), 4 * len(sentence)), np.float32), np.empty((len(ends), 3))
+    weights, gains, brevity = np.empty(4 * len(sentence), np.float32), np.empty(len(ends)), np.empty(len(ends))
     for i in range(len(weights)):
         weights[i] = 0.5 * idf[i // 4, i % 4 // 2]
-    for c in range(len(entries)):
-        other = words[starts[entries[c]] : starts[entries[c] + 1]]
+    for c in range(len(ends)):
+        other = words[ends[c - 1] if c else 0 : ends[c]]
         _compare(sentence, other, shared[c], measures[c])
         gains[c], brevity[c] = 1e6 * (1 + measures[c, 0]), (len(other) + 2.0) ** -0.3
 
-    chosen = np.empty((min(wanted, len(entries)), 5))
+    chosen = np.empty((min(wanted, len(ends)), 4))
     for place in range(len(chosen)):
         while True:
             best = np.argmax(gains)
@@ -172,9 +187,9 @@ def choose(
             if gain * brevity[best] >= gains[best]:
                 break
             gains[best] = gain * brevity[best]
-        chosen[place, 0], chosen[place, 1], gains[best] = gains[best], entries[best], -1
+        chosen[place, 0], gains[best] = best, -1
         for measure in range(3):
-            chosen[place, 2 + measure] = measures[best, measure]
+            chosen[place, 1 + measure] = measures[best, measure]
         for i in range(len(weights)):
             weights[i] *= 1 - (1 - _FADE) * shared[best, i]
     return chosen

@@ -16,7 +16,7 @@ from sobita.text.examples import sentence_pairs
 from sobita.text.languages import base
 from sobita.text.shape import refill
 
-EXAMPLES = 32
+EXAMPLES = 24
 _PAGE = 100
 _indexes: Recent[Index] = Recent(64)
 
@@ -27,7 +27,6 @@ class Stored(NamedTuple):
 
 
 class _Pick(NamedTuple):
-    gain: float
     memory: int
     id: int
     part: int
@@ -68,12 +67,12 @@ class Memories:
         results = []
         for chosen in picks:
             examples: dict[tuple[str, int], Example] = {}
-            for _, number, id, part, measures in chosen:
+            for number, id, part, measures in chosen:
                 # A correction ranks before the pair that it corrects, and hides it.
                 if (pair := pairs[number].get(id)) and (pair.source, part) not in examples:
                     name, cache = self.memories[number].name, self._indexes[number].cache
                     examples[pair.source, part] = Example(pair, part, name, cache, *measures)
-            results.append(list(examples.values())[:wanted])
+            results.append(list(examples.values()))
         return results
 
     def pages(self) -> Iterator[tuple[int, list[Example]]]:
@@ -95,21 +94,20 @@ class Memories:
         lists = [shard.lists(features) for _, shard in shards]
         counts = np.sum([bounds[..., 1] - bounds[..., 0] for bounds in lists], axis=0)
         idf = np.log1p((sum(len(shard.ids) for _, shard in shards) + 1) / (counts + 0.5)).astype(np.float32)
-        for (number, shard), bounds in zip(shards, lists, strict=True):
-            scores = np.zeros(len(shard.ids), np.float32)
-            for chosen, start, end in zip(picks, queries.starts, queries.starts[1:], strict=False):
-                weights = idf[start:end].ravel()
-                order = np.argsort(-weights, kind="stable")
-                here = bounds[start:end].reshape(-1, 2)
-                entries = matching.shortlist(
-                    *matching.gather(here, weights, order, shard.postings, shard.starts, scores)
-                )
-                rows = matching.choose(
-                    queries.words[start:end], idf[start:end], entries, shard.words, shard.starts, wanted
-                )
-                entries = rows[:, 1].astype(np.int64)
-                columns = rows[:, 0].tolist(), shard.ids[entries].tolist(), shard.parts[entries].tolist()
-                chosen += map(_Pick, columns[0], [number] * len(rows), *columns[1:], rows[:, 2:].tolist())
-        if len(shards) > 1:
-            picks = [sorted(chosen, key=lambda pick: -pick.gain)[: 2 * wanted] for chosen in picks]
+        scratch = np.zeros(max(len(shard.ids) for _, shard in shards), np.float32)
+        for chosen, start, end in zip(picks, queries.starts, queries.starts[1:], strict=False):
+            weights = idf[start:end].ravel()
+            order = np.argsort(-weights, kind="stable")
+            found = [
+                matching.gather(bounds[start:end].reshape(-1, 2), weights, order, shard.postings, shard.starts, scratch)
+                for (_, shard), bounds in zip(shards, lists, strict=True)
+            ]
+            # The candidates of all shards compete, or a small shard would fill places with poor ones.
+            kept = list(zip(shards, matching.shortlist(found), strict=True))
+            words, lengths = map(
+                np.concatenate, zip(*(matching.words_of(e, s.words, s.starts) for (_, s), e in kept), strict=True)
+            )
+            rows = matching.choose(queries.words[start:end], idf[start:end], words, lengths.cumsum(), wanted)
+            places = np.hstack([[np.full(len(e), number), s.ids[e], s.parts[e]] for (number, s), e in kept])
+            chosen += map(_Pick, *places[:, rows[:, 0].astype(np.int64)].tolist(), rows[:, 1:].tolist())
         return picks

@@ -28,7 +28,7 @@ def padded(array: np.ndarray) -> np.ndarray:
 def convert(family: Family, tensors: Mapping[str, np.ndarray], dtype: type) -> dict[str, np.ndarray]:
     """The arrays of a `Network`. Tables hold offsets into `matrices` and `vectors`, and numbers of outputs."""
     packer = _Packer(family, tensors, dtype)
-    arrays = {"positions": _widened(families.position_table(family))}
+    arrays = {"positions": widened(families.position_table(family))}
     for side, layers in family.layers.items():
         arrays[f"{side}.table"] = np.array([packer.layer(side, layer) for layer in range(layers)], np.int64)
         arrays[f"{side}.biases"] = families.distance_biases(family, tensors, side)
@@ -36,13 +36,22 @@ def convert(family: Family, tensors: Mapping[str, np.ndarray], dtype: type) -> d
             arrays[f"{side}.norm"] = np.array(packer.norm(name), np.int64)
         if side == "encoder" or not family.shared_embeddings:
             embeddings = tensors[families.embedding_name(family, tensors, side)]
-            arrays[f"{side}.embeddings"] = _widened(embeddings.astype(np.float16 if dtype == np.int8 else np.float32))
+            arrays[f"{side}.embeddings"] = widened(embeddings.astype(np.float16 if dtype == np.int8 else np.float32))
     arrays["sources"] = np.array([packer.source(layer) for layer in range(family.layers["decoder"])], np.int64)
     arrays["output"] = np.array(packer.output(), np.int64)
     return arrays | {"matrices": np.concatenate(packer.matrices), "vectors": np.concatenate(packer.vectors)}
 
 
-def _widened(table: np.ndarray) -> np.ndarray:
+def output_layer(family: Family, tensors: Mapping[str, np.ndarray]) -> _Linear:
+    """With spare rows, and padded."""
+    weight = tensors[families.output_name(family, tensors)] * family.output_scale
+    words = len(weight)
+    bias = np.full(round_up(words + SPARE_COLUMNS), IMPOSSIBLE)
+    bias[:words] = tensors.get("final_logits_bias", np.zeros(words)).ravel()
+    return np.pad(weight, [(0, len(bias) - words), (0, 0)]), bias
+
+
+def widened(table: np.ndarray) -> np.ndarray:
     return np.pad(table, [(0, 0), (0, round_up(table.shape[1]) - table.shape[1])])
 
 
@@ -78,12 +87,7 @@ class _Packer:
         return self._matrix(*(self._by_heads(prefix + part) for part in names.projections[1:3]))
 
     def output(self) -> _Entry:
-        weight = self._tensors[families.output_name(self._family, self._tensors)] * self._family.output_scale
-        words = len(weight)
-        bias = np.full(round_up(words + SPARE_COLUMNS), IMPOSSIBLE)
-        bias[:words] = self._tensors.get("final_logits_bias", np.zeros(words)).ravel()
-        weight = np.pad(weight, [(0, len(bias) - words), (0, 0)])
-        return self._matrix((weight, bias))
+        return self._matrix(output_layer(self._family, self._tensors))
 
     def norm(self, name: str) -> _Entry:
         gain, bias = self._linear(name)

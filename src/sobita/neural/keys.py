@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 _VERSION = 1
 _TOKENS_AT_ONCE = 600
 _MOST_TOKENS = 400
+MOST_BYTES = 4 << 30
+"""For one memory and model: about a million pairs. Beyond it, the keys that were computed first make way."""
+_MOST_BYTES_IN_RAM = 128 << 20
 
 # The columns of `Keys.facts`. The five from CONTEXT on are the source tokens around the one being translated.
 TOKEN, CHARACTER, POSITION, LENGTH, NORM, COPIED, PEAK, CONTEXT = range(8)
@@ -45,6 +48,7 @@ class _File:
 
     def __init__(self, path: Path | None) -> None:
         self._path, self._lock = path, threading.Lock()
+        self._most_bytes = MOST_BYTES if path else _MOST_BYTES_IN_RAM
         self._connection: sqlite3.Connection | None = None
 
     def get(self, hashes: Sequence[int]) -> dict[int, Keys]:
@@ -53,6 +57,12 @@ class _File:
 
     def put(self, keys: dict[int, Keys]) -> None:
         self._run("INSERT OR IGNORE INTO keys VALUES (?, ?, ?)", [(hash, *rows) for hash, rows in keys.items()])
+        pages, free, size = (
+            self._run(f"PRAGMA {n}", [()])[0][0] for n in ("page_count", "freelist_count", "page_size")
+        )
+        if (pages - free) * size > self._most_bytes:
+            first, last = "(SELECT min(rowid) FROM keys)", "(SELECT max(rowid) FROM keys)"
+            self._run(f"DELETE FROM keys WHERE rowid <= {first} + ({last} - {first}) / 10", [()])
 
     def _run(self, sql: str, values: list[tuple], *, again: bool = True) -> list[tuple]:
         try:

@@ -12,7 +12,7 @@ import numpy as np
 from sobita.core.arrays import load_arrays, save_arrays
 from sobita.core.errors import ModelError
 from sobita.core.paths import cache_folder
-from sobita.neural.calibration import calibrate
+from sobita.neural.calibration import calibrate, screen
 from sobita.neural.convert import convert
 from sobita.neural.dense import Dense
 from sobita.neural.families import read_family
@@ -25,7 +25,7 @@ from sobita.neural.scheduler import Scheduler
 from sobita.neural.tensors import Tensors, weight_files
 from sobita.neural.vocabulary import Vocabulary
 
-_VERSION = 4
+_VERSION = 6
 _SAMPLE_BYTES = 1 << 16
 
 
@@ -63,6 +63,8 @@ class Model:
         )
         if arrays is None:
             converted |= calibrate(self.network, self.vocabulary, self.prompts.any_prompt())
+            if precision == np.int8:
+                converted |= screen(self.network, self.prompts.any_prompt(), Tensors(folder))
             save_arrays(cache, converted)
             arrays = load_arrays(cache) or converted
             self.network = Network(family, arrays)
@@ -103,5 +105,5 @@ def _fingerprint(folder: Path, precision: type) -> str:
     files = [path for path in sorted(folder.iterdir()) if path.is_file()]
     facts = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     return hashlib.blake2b(
-        repr((_VERSION, INSTRUCTIONS.narrow, precision.__name__, facts)).encode(), digest_size=8
+        repr((_VERSION, INSTRUCTIONS.name, precision.__name__, facts)).encode(), digest_size=8
     ).hexdigest()

@@ -11,6 +11,7 @@ from sobita.neural.families import Family, Side
 from sobita.neural.kernels import layers
 from sobita.neural.kernels.lanes import WIDTH
 from sobita.neural.kernels.matmul import input_type, multiply
+from sobita.neural.screen import Screen
 
 Ids = Sequence[int]
 
@@ -76,6 +77,7 @@ class Network:
             for side in family.layers
         }
         self._deepest = max(self.width, self._cell, *(shape.hidden for shape in self._shapes.values()))
+        self._screen = Screen(arrays) if "screen.rows" in arrays else None
         self._channels = np.full((family.layers["decoder"], family.heads), -1, np.int64)
         self._channels.flat[arrays.get("aligning_heads", [0])] = 0
 
@@ -95,13 +97,22 @@ class Network:
         own = [(*row.past.place, row.position + 1, row.position) for row in rows]
         spans = np.array([own, [_whole(row.source) for row in rows]], np.int64)
         x, states, watched = self._run("decoder", [row.token for row in rows], spans, self._channels, finish=True)
-        logits = np.empty((len(rows), self._arrays["output"][2]), np.float32)
-        return Step(self._multiply(x, self._arrays["output"], logits), states, watched[:, 0])
+        return Step(self.logits(x), states, watched[:, 0])
+
+    def logits(self, x: np.ndarray) -> np.ndarray:
+        """From the decoder's output. Where the model has a `Screen`, only the high ones are exact."""
+        if self._screen:
+            return self._screen(x)
+        return self._multiply(x, self._arrays["output"], np.empty((len(x), self._arrays["output"][2]), np.float32))
 
     def force(self, sources: Sequence[Ids], fed: Sequence[Ids]) -> tuple[np.ndarray, np.ndarray]:
         """The `states` and `attention` of `step` for every token in `fed`, sentence after sentence, in one pass."""
         _, states, watched = self._run_whole("decoder", fed, self.encode(sources), self._channels, finish=False)
         return states, watched[:, 0]
+
+    def outputs(self, sources: Sequence[Ids], fed: Sequence[Ids]) -> np.ndarray:
+        """Like `force`, but the decoder's output."""
+        return self._run_whole("decoder", fed, self.encode(sources), self._channels, finish=True)[0]
 
     def attention_by_head(self, source: Ids, fed: Ids) -> np.ndarray:
         """[target position, layer * heads + head, source position]"""

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 import safetensors
 
@@ -26,7 +25,7 @@ WEIGHT_FILES = (
 _STORAGE_TYPES = {
     "FloatStorage": np.float32,
     "HalfStorage": np.float16,
-    "BFloat16Storage": ml_dtypes.bfloat16,  # importing it also lets safetensors read this type
+    "BFloat16Storage": "bfloat16",
     "DoubleStorage": np.float64,
     "LongStorage": np.int64,
 }
@@ -48,6 +47,8 @@ class Tensors(Mapping[str, np.ndarray]):
     """A checkpoint's tensors in float32, each read when asked for. Names lose a leading `model.`."""
 
     def __init__(self, folder: Path) -> None:
+        import ml_dtypes  # noqa: F401  # teaches numpy bfloat16, and is slow to import
+
         self._readers: _Readers = {}
         for path in weight_files(folder):
             try:

@@ -43,8 +43,7 @@ class OpenNetwork(Network):
 
     def logits_above(self, x: Tensor) -> np.ndarray:
         """`Step.logits` from the activations that leave the top block."""
-        logits = np.empty((len(x), self._arrays["output"][2]), np.float32)
-        return self._multiply(self.widened(self.transformer.finish("decoder", x)), self._arrays["output"], logits)
+        return self.logits(self.widened(self.transformer.finish("decoder", x)))
 
     def states(self, x: Tensor) -> np.ndarray:
         """`Step.states` from the activations that enter the top block."""

@@ -3,7 +3,8 @@
 import numpy as np
 from numba import carray
 
-from sobita.neural.kernels.lanes import IMPOSSIBLE, WIDTH, at, kernel, load, multiply_add, spread, total
+from sobita.neural.kernels.lanes import IMPOSSIBLE, at, kernel
+from sobita.neural.kernels.layers import dot
 from sobita.neural.keys import CHARACTER, CONTEXT, COPIED, FACTS, FIXED_POINT, LENGTH, NORM, PEAK, POSITION, TOKEN
 from sobita.neural.vocabulary import HAS_DIGIT, ID_BITS, IS_END, IS_SLOT
 
@@ -83,17 +84,10 @@ def associate(facts: np.ndarray, ties: np.ndarray, folded: np.ndarray, bonds: np
 @kernel
 def _cosines(states: np.ndarray, row: int, keys: np.ndarray, facts: np.ndarray) -> np.ndarray:
     width = states.shape[1]
-    squares = spread(1e-20)
-    for i in range(row * width, (row + 1) * width, WIDTH):
-        squares = multiply_add(load(states, i), load(states, i), squares)
-    scale = FIXED_POINT / np.sqrt(total(squares))
+    scale = FIXED_POINT / np.sqrt(dot(states, row * width, states, row * width, width) + 1e-20)
     cosines = np.empty(len(facts), np.float32)
     for key in range(len(facts)):
-        a = b = spread(0)
-        for i in range(0, width, 2 * WIDTH):
-            a = multiply_add(load(states, row * width + i), load(keys, key * width + i), a)
-            b = multiply_add(load(states, row * width + i + WIDTH), load(keys, key * width + i + WIDTH), b)
-        cosines[key] = total(a + b) * scale / max(facts[key, NORM], 1)
+        cosines[key] = dot(states, row * width, keys, key * width, width) * scale / max(facts[key, NORM], 1)
     return cosines
 
 

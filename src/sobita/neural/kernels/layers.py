@@ -159,6 +159,15 @@ def _attend(
 
 
 @kernel
+def dot(left: np.ndarray, left_start: int, right: np.ndarray, right_start: int, length: int) -> float:
+    even = odd = spread(0)
+    for i in range(0, length, 2 * WIDTH):
+        even = multiply_add(load(left, left_start + i), load(right, right_start + i), even)
+        odd = multiply_add(load(left, left_start + i + WIDTH), load(right, right_start + i + WIDTH), odd)
+    return total(even + odd)
+
+
+@kernel
 def convert(values: np.ndarray, out: np.ndarray) -> None:
     """Copy between contiguous arrays of different precision."""
     for i in range(0, values.size, WIDTH):
