@@ -2,6 +2,7 @@
 # ruff: noqa: E402
 
 import ipaddress
+import os
 import socket
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from faults.checkpoint import write_checkpoint
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -26,7 +28,6 @@ from sobita.core.records import Pair, Term
 from sobita.neural.network import Network
 from sobita.store import Store
 
-MODEL = "google-t5/t5-small"
 THINGS = {"folder": "Mappe", "printer": "Drucker", "window": "Fenster", "picture": "Bild", "list": "Liste"}
 TEXTS = [f"{verb} the {thing} now." for verb in ("Close", "Show", "Delete", "Rename") for thing in THINGS]
 
@@ -44,18 +45,23 @@ def nodes(tmp_path_factory):
     nodes.shutdown()
 
 
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return str(write_checkpoint(tmp_path_factory.mktemp("model")))
+
+
 @pytest.fixture
-def settings(monkeypatch):
+def settings(model, monkeypatch):
     monkeypatch.setattr(sharding, "_SMALLEST_SHARD", 60)
     store = Store()
     pairs = [Pair(f"Open the {thing} now.", f"{word} sofort öffnen.") for thing, word in THINGS.items()]
     store.memory("app", "en", "de", create=True).add_all(pairs)
     store.glossary("terms", "en", "de", create=True).add(Term("picture", "Abbildung"))
-    return {"model": MODEL, "memory": "app", "glossary": "terms"}
+    return {"model": model, "memory": "app", "glossary": "terms"}
 
 
 def sobita(*arguments):
-    return CliRunner().invoke(main, [*map(str, arguments), "-s", "en", "-t", "de", "--model", MODEL])
+    return CliRunner().invoke(main, [*map(str, arguments), "-s", "en", "-t", "de"])
 
 
 def test_the_nodes_listen_on_loopback_and_run_nothing_that_reports(nodes):
@@ -72,17 +78,27 @@ def test_a_file_comes_out_as_from_one_process(nodes, settings, tmp_path):
     ]
     catalogue = tmp_path / "a.po"
     catalogue.write_text("".join(f'msgid "{source}"\nmsgstr "{target}"\n\n' for source, target in entries))
-    command = ["translate", catalogue, "--memory", "app", "--glossary", "terms"]
+    command = ["translate", catalogue, *(f"--{name}={value}" for name, value in settings.items())]
     alone, together = sobita(*command), sobita(*command, "--ray", nodes.address)
     assert "Liste sofort öffnen." in alone.stdout
     assert together.stdout == alone.stdout
 
 
 def test_warming_fills_this_machines_cache(nodes, settings, monkeypatch):
-    Translator("en", "de", model=MODEL)
+    Translator("en", "de", model=settings["model"])
     monkeypatch.setattr(Network, "force", None)  # this process can no longer compute a key
-    assert "5 pairs are warm" in sobita("memory", "warm", "app", "--ray", nodes.address).stdout
+    done = sobita("memory", "warm", "app", "--model", settings["model"], "--ray", nodes.address)
+    assert "5 pairs are warm" in done.stdout
     assert Translator("en", "de", **settings).translate(TEXTS[0]).origin == "adapted"
+
+
+def test_a_phrase_based_model_is_sent_to_the_nodes(nodes, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("pairs.tsv").write_text("en\tde\n" + "".join(f"a {a}\tein {b}\nno {a}\tkein {b}\n" for a, b in THINGS.items()))
+    languages = "-s", "en", "-t", "de"
+    assert CliRunner().invoke(main, ["phrase", "train", "pairs.tsv", "-o", "small", *languages]).exit_code == 0
+    command = ["translate", "--model", "small", "--ray", nodes.address, *languages]
+    assert CliRunner().invoke(main, command, input="no window\n").stdout == "kein Fenster\n"
 
 
 def test_a_workers_error_is_a_plain_message(nodes):
@@ -93,6 +109,17 @@ def test_a_workers_error_is_a_plain_message(nodes):
         Cluster(nodes.address).call(fail)
 
 
+def test_the_task_of_a_worker_that_dies_runs_again(nodes, tmp_path):
+    def double(mark, number):
+        if number == 2 and not mark.exists():
+            mark.touch()
+            os._exit(1)
+        return 2 * number
+
+    assert list(Cluster(nodes.address).map(double, (tmp_path / "died",), range(9))) == list(range(0, 18, 2))
+    assert (tmp_path / "died").exists()
+
+
 def test_a_lost_node_loses_nothing(nodes, settings):
     expected = Translator("en", "de", **settings).translate(TEXTS)
     stream = sharding.ClusterTranslator(Cluster(nodes.address), "en", "de", **settings).stream(TEXTS * 4)
@@ -101,17 +128,15 @@ def test_a_lost_node_loses_nothing(nodes, settings):
     assert [first, *stream] == expected * 4
 
 
-def run_alone(*arguments, text=""):
-    command = [sys.executable, "-m", "sobita", "translate", "-s", "en", "-t", "de", "--model", MODEL, *arguments]
-    return subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=False)
-
-
-def test_a_local_cluster_translates_lines_with_a_memory_file(tmp_path, monkeypatch):
+def test_a_local_cluster_translates_lines_with_a_memory_file(model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("m.tsv").write_text("Open\tAufmachen\n")
-    done = run_alone("--ray", "local", "--threads", "1", "--memory", "m.tsv", text="Open\n\nThank you.\n")
-    assert (done.stdout.splitlines()[:2], done.stderr) == (["Aufmachen", ""], "")
-    assert "ank" in done.stdout.splitlines()[2]
+    Path("a.txt").write_text("Open\n\nOpen the list.\n")
+    command = ["translate", "a.txt", "--jsonl", "--model", model, "--memory", "m.tsv", "--threads", "1"]
+    apart = [sys.executable, "-m", "sobita", *command, "-s", "en", "-t", "de", "--ray", "local"]
+    done = subprocess.run(apart, capture_output=True, encoding="utf-8", check=False)
+    assert "Aufmachen" in done.stdout
+    assert (done.stdout, done.stderr) == (sobita(*command).stdout, "")
 
 
 def test_a_wrong_address_is_refused_at_once(monkeypatch):

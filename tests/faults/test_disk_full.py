@@ -49,8 +49,9 @@ def test_an_output_keeps_its_old_content(sobita, command):
         (["translate input.txt"], "translate input.txt --memory memory.tsv", 150_000),
         (["translate input.txt", "memory import app memory.tsv"], "translate input.txt --memory app", 35_000),
         (["translate input.txt", "memory import app memory.tsv"], "memory warm app", 300_000),
+        (["translate input.txt"], "translate input.txt -o out.txt", 100),
     ],
-    ids=["converted model", "copy of a file", "index", "keys"],
+    ids=["converted model", "copy of a file", "index", "keys", "journal"],
 )
 def test_a_cache(sobita, home, done, command, size):
     for earlier in done:

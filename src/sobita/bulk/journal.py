@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from sobita.core.paths import cache_folder
+from sobita.core.paths import cache_folder, naming
 
 _VERSION = 1
 _KEEP_SECONDS = 30 * 24 * 3600
@@ -42,7 +42,8 @@ def resumable(run: str) -> Iterator[Journal]:
             if old.stat().st_mtime < time.time() - _KEEP_SECONDS:
                 old.unlink()
     path = folder / f"{digest(run)}.jsonl"
-    with path.open("a+", encoding="ascii", errors="replace") as file:
+    file = path.open("a+", encoding="ascii", errors="replace")
+    try:
         journal = Journal(file)
         file.seek(0)
         for line in file:
@@ -51,6 +52,9 @@ def resumable(run: str) -> Iterator[Journal]:
                 journal[key] = Outcome(text, stored, tuple(problems))
         print(file=file, flush=True)
         yield journal
+    finally:
+        with naming(path):  # a write that failed fails again here
+            file.close()
     path.unlink(missing_ok=True)
 
 

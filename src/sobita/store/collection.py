@@ -139,8 +139,9 @@ class Collection(ABC, Generic[Row]):
     def label(self, rows: Iterable[tuple[str, Row]]) -> None:
         """Note a client's own id (TMX's `tuid`) for stored rows. It goes by their text, so it outlasts a renewal."""
         with self._writing():
-            labels = [(self._key, label[0], *self._values(label[1])[3:5]) for label in rows]
-            self._database.run_many("REPLACE INTO tuids VALUES (?, ?, ?, ?)", labels)
+            row: Row
+            for tuid, row in rows:
+                self._database.run("REPLACE INTO tuids VALUES (?, ?, ?, ?)", (self._key, tuid, *self._values(row)[3:5]))
 
     def remove_labelled(self, tuid: str) -> int:
         """Remove the rows with this tuid, except those that another tuid stands for as well."""

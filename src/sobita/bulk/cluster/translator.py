@@ -76,7 +76,8 @@ class ClusterTranslator(Translator):
 
     def _planned(self, fingerprint: str | None) -> worker.Plan:
         """Without the translator's fingerprint, the plan has the model alone."""
-        settings = self._settings | {"model": self.model.name}
+        model = str(self._settings.get("model") or self.model.name)
+        settings = self._settings | {"model": model}
         plan = worker.Plan(secrets.token_hex(8), version("sobita"), (self.source, self.target), settings)
         if fingerprint:
             self.index()
@@ -84,9 +85,9 @@ class ClusterTranslator(Translator):
             settings.update(memory=None, glossary=None)
         if self._cluster.address == LOCAL:
             return plan
-        # A model's name can be what says its languages.
-        settings.update(model=Path(self.model.name).resolve().name, memory=None, glossary=None)
-        plan = plan._replace(model=self._model_parcel(settings["model"]))
+        folder = self.model.folder if isinstance(self.model, Model) else Path(model).expanduser()
+        settings.update(model=Path(model).resolve().name, memory=None, glossary=None)  # a name can say the languages
+        plan = plan._replace(model=self._model_parcel(folder, settings["model"]))
         if not fingerprint or not (self.memories or self.glossaries):
             return plan
         return plan._replace(
@@ -95,8 +96,7 @@ class ClusterTranslator(Translator):
             glossaries=tuple((one.name, one.uid) for one in self.glossaries),
         )
 
-    def _model_parcel(self, name: str) -> Parcel:
-        folder = self.model.folder if isinstance(self.model, Model) else Path(self.model.name)
+    def _model_parcel(self, folder: Path, name: str) -> Parcel:
         paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
         if isinstance(self.model, Model):  # a checkpoint often has its weights in several formats
             paths = [path for path in paths if path.parent == folder and path.suffix in _SETTINGS]
