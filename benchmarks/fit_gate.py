@@ -18,17 +18,16 @@ from sobita.neural.tuning import Lesson, make_lessons, record, sample
 
 # For each memory: pairs of its own, and news sentences, on which the gate must leave the model alone.
 SETS = {"gnome.en-de": (3000, 200), "kde.en-de": (2000, 0), "chat.en-de": (2000, 80), "gnome.en-fr": (1500, 200)}
-WITH_FEW_EXAMPLES = 250
-"""Stand for a memory that has just been started."""
 
 
 def steps_of(data: Path, name: str, own: int, news: int) -> list[Steps]:
     translator = Translator(*languages(name), model=T5_SMALL, memory=data / name / "memory.tsv.gz")
     engine, memories, draw = translator.engine, Memories(translator.memories), random.Random(0)
     lessons = make_lessons(engine, memories, sample(memories, own))
-    for sentence, target in lessons[:WITH_FEW_EXAMPLES]:
-        near = sentence.examples[:8]
-        lessons.append(Lesson(sentence._replace(examples=draw.sample(near, min(len(near), draw.randint(1, 3)))), target))
+    for sentence, target in lessons[::2]:
+        near, far = sentence.examples[:4], sentence.examples[4:]
+        few = draw.sample(near, min(len(near), 1)) + draw.sample(far, min(len(far), draw.choice((0, 0, 1, 3))))
+        lessons.append(Lesson(sentence._replace(examples=few), target))  # as in a memory that has just been started
     others = [Pair(*row[:2]) for row in rows(data / f"news.{name.partition('.')[2]}" / "dev.tsv")[::-1][:news]]
     lessons += [Lesson(lesson.sentence, None) for lesson in make_lessons(engine, memories, others)]
     return record(engine, lessons)

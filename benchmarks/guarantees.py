@@ -32,7 +32,10 @@ def terms(data: Path, name: str) -> None:
         return " ".join(text.lower().replace("’", "'").split())
 
     with ThreadPoolExecutor(64) as pool:
-        runs = {"without": plain.translate([item["source"] for item in items]), "with": list(pool.map(with_own_terms, items))}
+        runs = {
+            "without": plain.translate([item["source"] for item in items]),
+            "with": list(pool.map(with_own_terms, items)),
+        }
     for label, results in runs.items():
         outputs = texts(results)
         hits = [
@@ -72,7 +75,9 @@ def markup(data: Path, name: str) -> None:
         line = f"{name} {part}: {sound} of {len(sources)} well-formed with the source's tags"
         if part == "test":
             untagged = texts(translator.translate(bare(sources)))
-            line += f", BLEU {bleu(bare(outputs), bare(references)):.1f} ({bleu(untagged, bare(references)):.1f} untagged)"
+            line += (
+                f", BLEU {bleu(bare(outputs), bare(references)):.1f} ({bleu(untagged, bare(references)):.1f} untagged)"
+            )
         pairs = [
             (words, (wrapped(output) or {}).get(id), words in TAG.sub("", output).lower())
             for output, reference in zip(outputs, references, strict=True)

@@ -14,7 +14,9 @@ class Peer:
     def __init__(self, model: Model, source: str, target: str, threads: int) -> None:
         self.folder, self.threads = cache_folder() / "ctranslate2" / model.identity, threads
         if not self.folder.exists():
-            ctranslate2.converters.TransformersConverter(str(model.folder)).convert(str(self.folder), quantization="int8")
+            ctranslate2.converters.TransformersConverter(str(model.folder)).convert(
+                str(self.folder), quantization="int8"
+            )
         self.pieces = sentencepiece.SentencePieceProcessor(str(next(model.folder.glob("s*e.[sm]*"))))
         self.prefix = [self.pieces.id_to_piece(id) for id in model.prompts.prompt(source, target).prefix]
 

@@ -105,7 +105,7 @@ def _demands(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint
 
 
 def _missing_slots(draft: Draft) -> list[int]:
-    """Of slots that keep their order, only the first that was passed over, though it may stand in a later one's place."""
+    """Of ordered slots, only the first that was passed over, though it may stand in a later one's place."""
     slots, unwritten = draft.source.slots, draft.search.unwritten(draft.hypothesis)
     free = [number for number in unwritten if not slots[number - 1].ordered]
     if len(free) == len(unwritten):

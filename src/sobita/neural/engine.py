@@ -9,12 +9,12 @@ from sobita.core.engine import Constraint, Example, Rendering, Result, Sentence
 from sobita.neural.demands import disagreeing, satisfy
 from sobita.neural.draft import Draft
 from sobita.neural.gate import Gate, gate_for
-from sobita.neural.guards import faults, misleading
+from sobita.neural.guards import faults, first_suspect, misleading
 from sobita.neural.keys import KeyCache
 from sobita.neural.model import Model
 from sobita.neural.scheduler import Job
 from sobita.neural.search import Search, Setting
-from sobita.neural.vocabulary import Source
+from sobita.neural.vocabulary import ID_MASK, Source
 from sobita.text.examples import sides
 from sobita.text.languages import base
 from sobita.text.sentences import halves
@@ -51,9 +51,9 @@ class NeuralEngine:
         source = self.model.vocabulary.encode_source(text, self.prompt)
         if len(source.ids) > self.longest and len(text) > 1:
             return (yield from self._in_halves(sentence))
-        if examples and examples[0].similarity == 1 and (pair := self.sides(examples[0]))[0] == text:
-            if stored := (yield from self._stored(source, pair[1])):
-                return Result(stored.rendering, examples[:1])
+        nearest = self.sides(examples[0]) if examples else ("", "")
+        if nearest[0] == text and (stored := (yield from self._stored(source, nearest[1]))):
+            return Result(stored.rendering, examples[:1])
         draft = yield from self._faithful(source, examples)
         constraints = terms.constraints(text) if terms else []
         if terms and constraints and (nouns := disagreeing(draft, terms, constraints)):
@@ -62,12 +62,16 @@ class NeuralEngine:
         return Result(draft.rendering, draft.search.examples)
 
     def _faithful(self, source: Source, examples: Sequence[Example]) -> Job[Draft]:
-        """A draft that takes nothing from an example that is not in the source, with as few faults as can be had."""
+        """A draft that takes from its examples nothing that the source lacks, with as few faults as can be had."""
         [draft, *_] = yield from self._drafts(source, examples, self.beam)
-        for last_try in (False, True):
+        for remedy in ("another word", "another word", "other examples", "no examples"):
             if not (astray := misleading(draft, examples, self.sides, self.languages)):
                 break
-            examples = [] if last_try else [example for example in examples if example not in astray]
+            if remedy == "another word":
+                position = first_suspect(draft, self.sides(astray[0])[0], self.languages[0])
+                draft = yield from draft.rewritten(position, bans={position: [draft.tokens[position] & ID_MASK]})
+                continue
+            examples = [example for example in examples if example not in astray and remedy == "other examples"]
             [draft, *_] = yield from self._drafts(source, examples, self.beam)
         remedies = [(examples, max(self.beam + 1, _RESCUE_BEAM))] + [((), self.beam)] * bool(examples)
         for some, beam in remedies:

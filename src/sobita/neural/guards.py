@@ -1,15 +1,24 @@
 """Signs that a draft drops or invents something, and which examples led it astray."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from itertools import groupby
 
+import numpy as np
+
 from sobita.core.engine import Example
+from sobita.glossary.stopwords import function_words
 from sobita.neural.draft import Draft
-from sobita.text.small_words import is_negative
 from sobita.text.numbers import NUMBER, missing_numbers
+from sobita.text.sentences import UNSPACED
+from sobita.text.small_words import is_negative
+
+Sides = tuple[str, str]
 
 _WORD = re.compile(r"\w+")
+_LETTERS = re.compile(rf"[{UNSPACED}]|[^\W\d_{UNSPACED}]{{2,}}")
+_STEM = 6
 _NEAR = 0.45
 _UNSEEN = 0.12
 _LONGEST_UNSEEN = 5
@@ -27,9 +36,9 @@ def faults(draft: Draft) -> int:
 
 
 def misleading(
-    draft: Draft, examples: Sequence[Example], sides: Callable[[Example], tuple[str, str]], languages: tuple[str, str]
+    draft: Draft, examples: Sequence[Example], sides: Callable[[Example], Sides], languages: Sides
 ) -> list[Example]:
-    """The examples whose own number, name or negation the draft has taken over."""
+    """The examples whose own number, name, negation or whole wording the draft has taken over."""
     source, text = draft.source.text, draft.text
     lowered = source.lower()
     strangers = [
@@ -40,13 +49,63 @@ def misleading(
     flipped = negative is not None and is_negative(text, languages[1]) != negative
     found = []
     for example in examples:
-        if flipped and example.similarity >= _NEAR and negative not in map(is_negative, sides(example), languages):
+        if example.similarity >= _NEAR and (
+            (flipped and negative not in map(is_negative, sides(example), languages))
+            or _ignores_difference((source, text), sides(example), map(sides, examples), languages)
+        ):
             found.append(example)
         elif (suspects := [word for word in strangers if word in example.pair.source]) and " " in example.pair.source:
             whole = re.compile(rf"\b(?:{'|'.join(map(re.escape, suspects))})\b")
             if set(whole.findall(sides(example)[0])) & set(whole.findall(sides(example)[1])):
                 found.append(example)
     return found
+
+
+def first_suspect(draft: Draft, example: str, language: str) -> int:
+    """The token likeliest to have been copied from an example, whose source is given, against the sentence.
+
+    That is one that surprised the model while it looked at the words that the example lacks.
+    """
+    known, first = _stems(example, language), len(draft.search.setting.opening)
+    surprise = -np.array(draft.hypothesis.model_scores[1:])
+    new = [word.span() for word in _LETTERS.finditer(draft.source.text) if _stems(word[0], language) - known]
+    looks = sum(map(draft.attention_on, new)) if new else 1
+    position = first + int((looks * np.minimum(surprise + 0.5, 8))[first:].argmax())
+    while position > first and draft.is_within_word(position):
+        position -= 1
+    return position
+
+
+def _ignores_difference(pair: Sides, example: Sides, all_examples: Iterable[Sides], languages: Sides) -> bool:
+    """Whether the source has a word more, or less, than the example's, and the translation has not.
+
+    The other examples may show that the word makes no difference.
+    """
+    given, written = map(_stems, pair, languages)
+    example_given, example_written = map(_stems, example, languages)
+    new, own = given - example_given, example_given - given
+    if not (written <= example_written if new else own and example_written <= written):
+        return False
+    others = [(_stems(source, languages[0]), target.lower()) for source, target in all_examples]
+    if not new:
+        return not all(any(stem in target for stems, target in others if not stems & own) for stem in example_written)
+    for word in new:
+        targets = [target for stems, target in others if word in stems]
+        if not any(2 * sum(stem in target for target in targets) >= max(len(targets), 1) for stem in written):
+            return True
+    return False
+
+
+@lru_cache(maxsize=1 << 12)
+def _stems(text: str, language: str) -> frozenset[str]:
+    small = _small_words(language)
+    words = (word for word in _LETTERS.findall(text.lower()) if word not in small and not is_negative(word, language))
+    return frozenset(word[:_STEM].rstrip("es") or word for word in words)
+
+
+@cache
+def _small_words(language: str) -> set[str]:
+    return function_words(language, [])
 
 
 def _repeats(words: list[str]) -> int:

@@ -5,6 +5,7 @@ import os
 import threading
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -32,7 +33,7 @@ _SAMPLE_BYTES = 1 << 16
 class Model:
     """Safe to share between threads and translators, whose sentences then share batches."""
 
-    _loaded: "WeakValueDictionary[tuple[str, Path], Model]" = WeakValueDictionary()
+    _loaded: ClassVar["WeakValueDictionary[tuple[str, Path], Model]"] = WeakValueDictionary()
     _loading = threading.Lock()
 
     @classmethod

@@ -25,7 +25,7 @@ ID_MASK = (1 << ID_BITS) - 1
 STARTS_WORD, HAS_LETTER, HAS_DIGIT, CAPITAL, IS_SLOT, IS_END = (1 << bit for bit in range(6))
 _SLOT_HASH = 1
 _HOLE = "\U0010fffd"
-_NAMES = "X Y Z Q W K V J".split()
+_NAMES = list("XYZQWKVJ")
 _NUMBERS = [str(number) for number in (17, 23, 38, 46, 29, 34, 43, 27, 52, 37, 41, 26, 33, 47, 54, 39, 44, 53, 7, 8, 9)]
 _SYMBOLS = list("#*+=@&")
 STAND_INS = (*_NAMES, *_NUMBERS, *_SYMBOLS)

@@ -25,7 +25,8 @@ _DETERMINERS = {
     "de": r"d(?:e[mnrs]|ie|as)|(?:[kmds]?ein|ihr|unser|dies|jed|welch)(?:e[mnrs]?)?|[aiu]m|zu[mr]|vom|beim|[ai]ns",
     "fr": r"l[ae]|l(?=['’])|une?|du|au|ce|cet|cette|[mts](?:on|a)|quel|quelle|aucune?",
     "es": r"el|l[ao]s?|un|una|un[ao]s|del|al|est[ae]|est[ao]s",
-    "it": r"il|i|gli|l[aeo]|(?:l|un|(?:de|a|da|ne|su)ll)(?=['’])|un[ao]?|(?:de|a|da|ne|su)(?:l|ll[aeo]|i|gli)|quest[aeio]",
+    "it": r"il|i|gli|l[aeo]|(?:l|un|(?:de|a|da|ne|su)ll)(?=['’])|un[ao]?"
+    r"|(?:de|a|da|ne|su)(?:l|ll[aeo]|i|gli)|quest[aeio]",
     "pt": r"[dn]?[ao]s?|um|uma|aos?|às?|pel[ao]s?|[dn]?est[ae]s?",
     "nl": r"de|het|een|deze|dit",
     "sv": r"en|ett|den|det",
