@@ -3,7 +3,8 @@
     python benchmarks/files.py DATA [--model NAME] [--segments N] [--rounds N] [--threads N]
 
 DATA is the folder that holds gnome.en-de/dev.tsv. Each round times both ways, in alternating order, with the model
-already loaded. The file's time covers reading, checking, the journal and the atomic write.
+already loaded. The file's time covers reading, checking, the journal and the atomic write. That part is also timed
+by itself, with the translations known, since it is smaller than the noise of the rest.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from pathlib import Path
 from sobita import Translator
 from sobita.bulk.files import translate_files
 from sobita.bulk.job import Options
+from sobita.core.records import Translation
 
 
 def word(texts):
@@ -43,6 +45,16 @@ def files(texts):
     }
 
 
+class Known(dict):
+    """A translator that has all its answers."""
+
+    def stream(self, segments):
+        return (self.get(text) or Translation(text, "copied") for text, _ in segments)
+
+    def fingerprint(self):
+        return ""
+
+
 def seconds(function):
     start = time.perf_counter()
     function()
@@ -53,15 +65,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="google-t5/t5-small")
-    parser.add_argument("--segments", type=int, default=300)
+    parser.add_argument("--segments", type=int, default=150)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     rows = (arguments.data / "gnome.en-de" / "dev.tsv").read_text(encoding="utf-8").splitlines()
     texts = list(dict.fromkeys(row.split("\t")[0] for row in rows))[: arguments.segments]
     translator = Translator("en", "de", model=arguments.model, threads=arguments.threads)
-    translator.translate(texts[:16])
-    print("format\tAPI s\tfile s\tratio")
+    known = Known(zip(texts, translator.translate(texts), strict=True))
+    print("format\tAPI s\tfile s\tratio\tfile work alone")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["SOBITA_HOME"] = folder  # the model is loaded; this keeps the journals out of the real cache
         for suffix, data in files(texts).items():
@@ -82,7 +94,8 @@ def main():
                 for way in list(times)[:: -1 if number % 2 else 1]:
                     times[way].append(seconds(way))
             api, file = map(statistics.median, times.values())
-            print(f"{suffix}\t{api:.3f}\t{file:.3f}\t{file / api:.3f}", flush=True)
+            alone = seconds(partial(through_file, make_translator=lambda source, target: known))
+            print(f"{suffix}\t{api:.3f}\t{file:.3f}\t{file / api:.3f}\t{alone / api:.1%}", flush=True)
 
 
 if __name__ == "__main__":
