@@ -29,8 +29,8 @@ def steps_of(data: Path, name: str, own: int, news: int) -> list[Steps]:
         few = draw.sample(near, min(len(near), 1)) + draw.sample(far, min(len(far), draw.choice((0, 0, 1, 3))))
         lessons.append(Lesson(sentence._replace(examples=few), target))  # as in a memory that has just been started
     others = [Pair(*row[:2]) for row in rows(data / f"news.{name.partition('.')[2]}" / "dev.tsv")[::-1][:news]]
-    lessons += [Lesson(lesson.sentence, None) for lesson in make_lessons(engine, memories, others)]
-    return record(engine, lessons)
+    unchanged = [Lesson(lesson.sentence, None) for lesson in make_lessons(engine, memories, others)]
+    return record(engine, lessons) + 2 * record(engine, unchanged)
 
 
 if __name__ == "__main__":

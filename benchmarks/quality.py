@@ -2,7 +2,7 @@
 
 python benchmarks/quality.py DATA [--model NAME] [--part dev] [SET...]
 python benchmarks/quality.py DATA --precision    # int8 against float32
-python benchmarks/quality.py DATA --refit --model google-t5/t5-base --sentences 300    # the default gate against its own
+python benchmarks/quality.py DATA --refit --model google-t5/t5-base --sentences 300  # default gate against refitted
 """
 
 import argparse

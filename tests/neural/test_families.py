@@ -4,6 +4,7 @@ import io
 import json
 import random
 import shutil
+from itertools import count
 
 import numpy as np
 import pytest
@@ -54,7 +55,7 @@ def build(family, folder):
     model = pieces()
     if family.startswith("marian"):
         separate, tags = "two" in family, [">>deu<<", ">>fra<<"] * ("many" in family)
-        for side, name, seed in (("source", "vocab", 0), ("target", "target_vocab", 1))[: 1 + separate]:
+        for seed, name in enumerate(["vocab", "target_vocab"][: 1 + separate]):
             (folder / f"{name}.json").write_text(
                 json.dumps(shuffled_ids(model, ["</s>", "<unk>", *tags], ["<pad>"], seed))
             )
@@ -72,7 +73,9 @@ def build(family, folder):
         (folder / "vocab.json").write_text(json.dumps(shuffled_ids(model, ["<s>", "<pad>", "</s>", "<unk>"])))
         tokenizer = transformers.M2M100Tokenizer.from_pretrained(folder, src_lang="en", tgt_lang="de")
     else:
-        tokenizer = transformers.NllbTokenizer.from_pretrained(folder, src_lang="eng_Latn", tgt_lang="deu_Latn")
+        tokenizer = transformers.NllbTokenizer.from_pretrained(
+            folder, extra_special_tokens=["deu_Latn", "eng_Latn", "fra_Latn"], src_lang="eng_Latn", tgt_lang="deu_Latn"
+        )
         tokenizer.save_pretrained(folder)
     return tokenizer, transformers.M2M100Config(vocab_size=300, **shape)
 
@@ -99,7 +102,7 @@ def source_of(model, text):
 def logits_of(model, ids, fed):
     network = model.network
     encoded, past = network.encode([ids])[0], network.new_past(len(fed))
-    return np.vstack([network.step([Row(encoded, past, *pair)]).logits for pair in zip(fed, range(99))])[
+    return np.vstack([network.step([Row(encoded, past, *pair)]).logits for pair in zip(fed, count())])[
         :, : network.words
     ]
 

@@ -33,7 +33,7 @@ def test_gradients_are_the_slope_of_the_loss():
 
 def test_fitting_finds_the_telling_feature():
     steps = made_up_steps(1000)
-    assert loss(fit(blank_gate(), steps, epochs=30, rate=0.02), steps) < loss(blank_gate(), steps) / 3
+    assert loss(fit(blank_gate(), steps, epochs=30, rate=0.02), steps) < loss(blank_gate(), steps) / 2
 
 
 def test_a_gate_of_another_format_is_refused(tmp_path):

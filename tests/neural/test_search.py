@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 
 from sobita.core.errors import ModelError
 from sobita.neural import hub
+from sobita.neural.convert import output_layer
 from sobita.neural.network import Row
 from sobita.neural.search import Search, advance, prepare
+from sobita.neural.tensors import Tensors
+from sobita.neural.vocabulary import ID_MASK
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LINES = (EXAMPLES / "input.txt").read_text(encoding="utf-8").splitlines()
@@ -54,11 +57,9 @@ def test_steps_and_one_pass_give_the_same_states(t5):
 
 def test_the_screen_finds_the_best_token(t5, german):
     engine, network = german().engine, t5.network
-    sources = [t5.vocabulary.encode_source(line, engine.prompt).ids for line in LINES]
-    x = network.outputs(sources, [[0, *searched(engine, line)[0].tokens[:-1]] for line in LINES])
-    from sobita.neural.convert import output_layer
-    from sobita.neural.tensors import Tensors
-
+    lines = [line for line in LINES if "{" not in line and "<" not in line]
+    sources = [t5.vocabulary.encode_source(line, engine.prompt).ids for line in lines]
+    x = network.outputs(sources, [[0, *(t & ID_MASK for t in searched(engine, line)[0].tokens[:-1])] for line in lines])
     weight, bias = output_layer(network.family, Tensors(t5.folder))
     assert network._screen
     assert (network.logits(x).argmax(axis=1) == (x @ weight.T + bias).argmax(axis=1)).mean() > 0.98

@@ -12,7 +12,8 @@ class Constraint(NamedTuple):
     """What the words at `text[start:end]` must, or must not, become.
 
     `targets` holds the dictionary form of each allowed translation, and `forms` every spelling of them that could
-    fit here, likeliest first. Both are empty if the glossary only forbids.
+    fit here, likeliest first. Both are empty if the glossary only forbids. `singular` if the words may be a noun
+    in the singular.
     """
 
     start: int
@@ -20,6 +21,7 @@ class Constraint(NamedTuple):
     targets: tuple[str, ...]
     forms: tuple[str, ...]
     forbidden: tuple[str, ...] = ()
+    singular: bool = False
 
 
 class Link(NamedTuple):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sobita.core.engine import Constraint
 from sobita.core.records import AppliedTerm, Problem, Term
-from sobita.text.inflection import Shape, grammar
+from sobita.text.agreement import head
+from sobita.text.inflection import Grammar, Shape, grammar
 from sobita.text.inflection.dictionary import fold
 from sobita.text.terms import TermIndex, term_key, words
 from sobita.text.terms_target import Span, Token, is_acronym, pattern, tokens
@@ -18,6 +19,7 @@ class _Hit(NamedTuple):
     rank: tuple[int, bool, bool]  # which glossary; inflected; in another letter case
     term: Term
     forms: tuple[str, ...]
+    singular: bool
 
 
 class Lookup:
@@ -149,7 +151,8 @@ class Lookup:
         forms = dict.fromkeys(form for hit in allowed for form in hit.forms if fold(form) not in banned)
         if not targets and not forbidden:
             return None
-        return Constraint(0, 0, tuple(targets), tuple(forms or targets), tuple(forbidden))
+        singular = bool(allowed) and all(hit.singular for hit in allowed)
+        return Constraint(0, 0, tuple(targets), tuple(forms or targets), tuple(forbidden), singular)
 
     def _rows(self, key: str) -> list[int]:
         rows = [self._last[key]]
@@ -176,7 +179,12 @@ class Lookup:
         recased = not all(word.startswith(listed[:-1] or listed) for listed, word in zip(entry, found, strict=True))
         if not inflected:
             recased = entry != found
-        return _Hit((self._glossary[row], inflected, recased), term, tuple(forms)) if forms else None
+        singular = shape in (Shape.SINGULAR, Shape.ANY) and term.rule == "use"
+        singular = singular and _is_plain(found[-1], self._source) and _is_plain(self._head(term), self._target)
+        return _Hit((self._glossary[row], inflected, recased), term, tuple(forms), singular) if forms else None
+
+    def _head(self, term: Term) -> str:
+        return head(term.target, self._target.language) or ""
 
     def _case_fits(self, term: Term, entry: list[str], found: list[str]) -> bool:
         """Capitals matter where they alone set a term apart from an everyday word: "IT", or "Windows" as a name."""
@@ -203,3 +211,9 @@ class Lookup:
             elif not self._source.is_only_noun(entry):  # "save" may be "speichern", but "data" is never "daten"
                 forms += running
         return list(dict.fromkeys(forms))
+
+
+def _is_plain(word: str, language: Grammar) -> bool:
+    """Whether a word is a dictionary form, or unknown."""
+    lemmas = {fold(paradigm[0]) for paradigm in language.dictionary.paradigms(word)} if word else set()
+    return not lemmas or fold(word) in lemmas

@@ -26,6 +26,11 @@ _LISTS = {
     "es": """a al como con de del el en es esta estas este estos está ha la las le lo los más no o para pero por puede
         que se ser si sin sobre son su sus todas todos un una y""",
 }
+_MEANINGFUL = """after all already also another before between both each every more most one only other some two under
+    until without alle allen bis nach noch nur ohne unter vor über plus sans tous tout toutes più tutte tutti más sin
+    todas todos"""
+MEANINGFUL = set(_MEANINGFUL.split())
+"""Function words that a translation cannot do without."""
 
 
 def function_words(language: str, sentences: list[list[str]]) -> set[str]:

@@ -12,12 +12,13 @@ import numpy as np
 from sobita.core.engine import Constraint, Terms
 from sobita.core.slots import slot
 from sobita.neural.draft import Draft
+from sobita.neural.gender import gender
 from sobita.neural.pieces import Span
 from sobita.neural.scheduler import Job
 from sobita.neural.search import Options
-from sobita.neural.vocabulary import HAS_DIGIT, HAS_LETTER, ID_BITS, ID_MASK, STARTS_WORD
+from sobita.neural.vocabulary import CAPITAL, HAS_DIGIT, HAS_LETTER, ID_BITS, ID_MASK, STARTS_WORD
+from sobita.text.agreement import agreeing, head, open_phrase
 from sobita.text.numbers import NUMBER, missing_numbers
-from sobita.text.small_words import open_determiner
 
 _MOST_FORMS = 12
 _MOST_BANS = 8
@@ -30,10 +31,11 @@ class _Demand(NamedTuple):
     span: Span
     forms: tuple[str, ...]
     slot: int = 0
+    singular: bool = False
 
 
 def satisfy(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint]) -> Job[Draft]:
-    settled = len(draft.search.setting.opening)  # the tokens before this are not touched again
+    settled = len(draft.search.setting.prompt.opening)  # the tokens before this are not touched again
     tries: dict[_Demand, int] = {}
     bans = 0
     while True:
@@ -49,31 +51,17 @@ def satisfy(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint]
         if not places:
             return draft
         position, demand = places[0]
-        options = _options(draft, demand, position)
+        position, forms = yield from _with_article(draft, demand, position, settled)
+        options = _options(draft, demand._replace(forms=forms), position)
         if position + max(map(len, options)) >= draft.search.limit:
             tries[demand] = 3
             continue
         attempt = yield from draft.rewritten(position, options)
         end = position + max(len(o) for o in options if tuple(attempt.tokens[position : position + len(o)]) == o)
-        if attempt.is_within_word(end) and (
-            _is_made_up(attempt, end, demand.span) or demand in _demands(attempt, terms, constraints)
-        ):
-            flags = draft.vocabulary.traits[:, 1]
-            continuing = np.flatnonzero((flags & (HAS_LETTER | HAS_DIGIT) > 0) & (flags & STARTS_WORD == 0))
-            attempt = yield from attempt.rewritten(end, bans={end: continuing.tolist()})
+        spoilt = attempt.is_within_word(end) and demand in _demands(attempt, terms, constraints)
+        if spoilt or _is_made_up(attempt, end, demand):
+            attempt = yield from _ending_word(attempt, end)
         draft, settled, tries[demand] = attempt, end, tries.get(demand, 0) + 1
-
-
-def disagreeing(draft: Draft, terms: Terms, constraints: Sequence[Constraint]) -> dict[Constraint, int]:
-    """The missing terms whose place follows an article or the like, with the token at which that begins."""
-    found = {}
-    for constraint in _unserved(draft, terms, constraints):
-        position = _place(draft, _Demand(constraint[:2], constraint.forms), len(draft.search.setting.opening))
-        before = draft.text[: draft.starts[position]] + " " * bool(draft.flags(position) & STARTS_WORD)
-        start = open_determiner(before, draft.search.setting.language)
-        if start is not None and constraint.forms[0] != draft.source.text[constraint.start : constraint.end]:
-            found[constraint] = draft.token_at(start)
-    return found
 
 
 def _unserved(draft: Draft, terms: Terms, constraints: Sequence[Constraint]) -> list[Constraint]:
@@ -93,7 +81,9 @@ def _unserved(draft: Draft, terms: Terms, constraints: Sequence[Constraint]) -> 
 def _demands(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint]) -> Iterator[_Demand]:
     source = draft.source
     if terms and constraints:
-        yield from (_Demand(one[:2], one.forms[:_MOST_FORMS]) for one in _unserved(draft, terms, constraints))
+        yield from (
+            _Demand(one[:2], one.forms[:_MOST_FORMS], 0, one.singular) for one in _unserved(draft, terms, constraints)
+        )
     if missing := missing_numbers(source.text, draft.text):
         # Of equal numbers, those that got the least attention.
         for found in sorted(NUMBER.finditer(source.text), key=lambda found: draft.attention_on(found.span()).sum()):
@@ -142,7 +132,7 @@ def _place(draft: Draft, demand: _Demand, first: int) -> int:
     while position > first and (
         draft.is_within_word(position)
         or (attention[position - 1] > 0.6 * peak and _looks_at(draft, position - 1, demand.span))
-        or draft.vocabulary.texts[draft.tokens[position - 1] & ID_MASK] == " "
+        or _is_space(draft, position - 1)
     ):
         position -= 1
     return position
@@ -154,14 +144,58 @@ def _looks_at(draft: Draft, position: int, span: Span) -> bool:
     return start < span[1] and end > span[0] and bool(draft.flags(position) & (HAS_LETTER | HAS_DIGIT))
 
 
-def _is_made_up(draft: Draft, position: int, span: Span) -> bool:
-    """Whether what a word runs on with from `position` is neither an ending nor the next part of a compound."""
-    end = position + 1
-    while end < len(draft.tokens) and draft.is_within_word(end):
-        end += 1
+def _with_article(draft: Draft, demand: _Demand, position: int, first: int) -> Job[tuple[int, tuple[str, ...]]]:
+    """Where to write from, and what: a noun takes the article and adjectives before it along, to agree with it."""
+    setting, language = draft.search.setting, draft.search.setting.language
+    before = draft.text[: draft.starts[position]] + " " * bool(draft.flags(position) & STARTS_WORD)
+    phrase = open_phrase(before, language) if demand.singular else None
+    nouns = tuple(form for form in demand.forms if head(form, language))
+    if not phrase or not nouns or draft.token_at(phrase.start) < first:
+        replaces_noun = draft.flags(position) & CAPITAL and any(map(str.isalnum, before))
+        return position, nouns if replaces_noun and nouns else demand.forms
+    last = _word_end(draft, position) - 1
+    if last > position and _share_on(draft, demand.span, last, last + 1) < 0.25 < draft.attention[last, :-1].max():
+        return position, demand.forms  # the term opens a compound, whose last part has the gender
+    found = yield from gender(setting, head(nouns[0], language) or "")
+    forms = tuple(whole for form in nouns for whole in agreeing(phrase, form, found, language))
+    start = draft.token_at(phrase.start)
+    return start - (start > first and _is_space(draft, start - 1)), forms
+
+
+def _is_space(draft: Draft, position: int) -> bool:
+    return draft.vocabulary.texts[draft.tokens[position] & ID_MASK] == " "
+
+
+def _word_end(draft: Draft, position: int) -> int:
+    """The token after the word that `position` is in."""
+    return next((i for i in range(position + 1, len(draft.tokens)) if not draft.is_within_word(i)), len(draft.tokens))
+
+
+def _share_on(draft: Draft, span: Span, start: int, end: int) -> float:
+    """How much of the attention of those tokens on the sentence fell on the span."""
+    return draft.attention_on(span)[start:end].sum() / (
+        draft.attention[start:end, draft.source.first : -1].sum() + 1e-6
+    )
+
+
+def _is_made_up(draft: Draft, position: int, demand: _Demand) -> bool:
+    """Whether a word runs on from `position` with what is neither an ending nor the next part of a compound."""
+    position += draft.text.startswith("-", draft.starts[position]) and position + 1 < len(draft.tokens)
+    if demand.slot or draft.flags(position) & STARTS_WORD or not draft.flags(position) & HAS_LETTER:
+        return False
+    end = _word_end(draft, position)
     rest = "".join(draft.vocabulary.texts[token & ID_MASK] for token in draft.tokens[position:end])
-    own = draft.attention_on(span)[position:end].sum()
-    return len(rest) > 2 and 2 * own > draft.attention[position:end, draft.source.first : -1].sum()
+    if len(rest) > 2:
+        looks = draft.attention[position, draft.source.first : -1].max()
+        return looks < 0.15 or _share_on(draft, demand.span, position, end) > 0.4
+    word = draft.text[: draft.starts[position] + len(rest)].lower()
+    return demand.singular and not word.endswith(tuple(form.lower() for form in demand.forms))
+
+
+def _ending_word(draft: Draft, position: int) -> Job[Draft]:
+    flags = draft.vocabulary.traits[:, 1]
+    running_on = np.flatnonzero((flags & (HAS_LETTER | HAS_DIGIT) > 0) & (flags & STARTS_WORD == 0)).tolist()
+    return draft.rewritten(position, bans={position: [*running_on, draft.tokens[position] & ID_MASK]})
 
 
 def _options(draft: Draft, demand: _Demand, position: int) -> Options:

@@ -5,8 +5,8 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from sobita.core.engine import Constraint, Example, Rendering, Result, Sentence
-from sobita.neural.demands import disagreeing, satisfy
+from sobita.core.engine import Example, Rendering, Result, Sentence
+from sobita.neural.demands import satisfy
 from sobita.neural.draft import Draft
 from sobita.neural.gate import Gate, gate_for
 from sobita.neural.guards import faults, first_suspect, misleading
@@ -18,7 +18,6 @@ from sobita.neural.vocabulary import ID_MASK, Source
 from sobita.text.examples import sides
 from sobita.text.languages import base
 from sobita.text.sentences import halves
-from sobita.text.spans import replaced
 
 _LONGEST_SOURCE = 160
 _RESCUE_BEAM = 3
@@ -36,7 +35,7 @@ class NeuralEngine:
         if not vocabulary.lost_letters(base(target)):
             banned = np.append(banned, vocabulary.unknown)
         keys = KeyCache(model, self.prompt, self.languages)
-        self.setting = Setting(model.network, vocabulary, keys, gate, banned, self.prompt.opening, base(target))
+        self.setting = Setting(model.network, vocabulary, keys, gate, banned, self.prompt, base(target))
         self.longest = min(model.network.family.positions // 2, _LONGEST_SOURCE)
         self.fingerprint = f"{model.fingerprint} {gate.fingerprint} {beam}"
 
@@ -55,10 +54,7 @@ class NeuralEngine:
         if nearest[0] == text and (stored := (yield from self._stored(source, nearest[1]))):
             return Result(stored.rendering, examples[:1])
         draft = yield from self._faithful(source, examples)
-        constraints = terms.constraints(text) if terms else []
-        if terms and constraints and (nouns := disagreeing(draft, terms, constraints)):
-            draft = yield from self._agreeing(draft, nouns)
-        draft = yield from satisfy(draft, terms, constraints)
+        draft = yield from satisfy(draft, terms, terms.constraints(text) if terms else [])
         return Result(draft.rendering, draft.search.examples)
 
     def _faithful(self, source: Source, examples: Sequence[Example]) -> Job[Draft]:
@@ -83,26 +79,6 @@ class NeuralEngine:
     def _drafts(self, source: Source, examples: Sequence[Example], beam: int) -> Job[list[Draft]]:
         yield [search := Search(self.setting, source, examples, beam, (self.prompt.opening,))]
         return [Draft(search, hypothesis) for hypothesis in search.ended]
-
-    def _agreeing(self, draft: Draft, nouns: dict[Constraint, int]) -> Job[Draft]:
-        """Translate on from the first article with the terms already in the source, so that their gender is known."""
-        source = draft.source
-        edits = [(noun.start, noun.end, noun.forms[0]) for noun in sorted(nouns)]
-        hinted = self.model.vocabulary.encode_source(replaced(source.text, edits), self.prompt)
-        if len(hinted.slots) != len(source.slots):
-            return draft
-
-        def original(offset: int, side: int) -> int:
-            for start, end, form in edits:
-                if offset > start:
-                    offset = offset + end - start - len(form) if offset >= start + len(form) else (start, end)[side]
-            return offset
-
-        spans = [(original(start, 0), original(end, 1)) for start, end in hinted.spans]
-        slots = [new._replace(span=old.span) for new, old in zip(hinted.slots, source.slots, strict=True)]
-        hinted, kept = hinted._replace(text=source.text, spans=spans, slots=slots), draft.tokens[: min(nouns.values())]
-        yield [search := Search(self.setting, hinted, draft.search.examples, 1, (tuple(kept),))]
-        return min(Draft(search, search.ended[0]), draft, key=faults)
 
     def _stored(self, source: Source, translation: str) -> Job[Draft | None]:
         """A sentence's stored translation, read by the model so that tags find their words in it."""

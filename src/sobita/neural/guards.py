@@ -8,11 +8,11 @@ from itertools import groupby
 import numpy as np
 
 from sobita.core.engine import Example
-from sobita.glossary.stopwords import function_words
+from sobita.glossary.stopwords import MEANINGFUL, function_words
 from sobita.neural.draft import Draft
+from sobita.text.negation import is_negative
 from sobita.text.numbers import NUMBER, missing_numbers
 from sobita.text.sentences import UNSPACED
-from sobita.text.small_words import is_negative
 
 Sides = tuple[str, str]
 
@@ -66,7 +66,7 @@ def first_suspect(draft: Draft, example: str, language: str) -> int:
 
     That is one that surprised the model while it looked at the words that the example lacks.
     """
-    known, first = _stems(example, language), len(draft.search.setting.opening)
+    known, first = _stems(example, language), len(draft.search.setting.prompt.opening)
     surprise = -np.array(draft.hypothesis.model_scores[1:])
     new = [word.span() for word in _LETTERS.finditer(draft.source.text) if _stems(word[0], language) - known]
     looks = sum(map(draft.attention_on, new)) if new else 1
@@ -105,7 +105,7 @@ def _stems(text: str, language: str) -> frozenset[str]:
 
 @cache
 def _small_words(language: str) -> set[str]:
-    return function_words(language, [])
+    return function_words(language, []) - MEANINGFUL
 
 
 def _repeats(words: list[str]) -> int:

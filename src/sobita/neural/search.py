@@ -13,6 +13,7 @@ from sobita.neural.kernels.layers import best_tokens
 from sobita.neural.keys import KeyCache
 from sobita.neural.mixing import Neighbours
 from sobita.neural.network import Cache, Network, Row, Step
+from sobita.neural.prompts import Prompt
 from sobita.neural.vocabulary import ID_BITS, ID_MASK, Source, Vocabulary
 
 Options = tuple[tuple[int, ...], ...]
@@ -27,7 +28,7 @@ class Setting(NamedTuple):
     keys: KeyCache
     gate: Gate
     banned: np.ndarray
-    opening: tuple[int, ...]  # the tokens that every translation starts with
+    prompt: Prompt
     language: str  # of the target
 
 

@@ -1,4 +1,4 @@
-"""Small words that matter much: those that deny, and those that agree with a noun."""
+"""Whether a sentence denies something, by the words that do so in its language."""
 
 import re
 from functools import cache
@@ -21,18 +21,6 @@ _NEGATIONS = {
     "fi": r"ei|eivät|en|et|emme|ette|älä|älkää|ilman",
 }
 _UNSPACED_NEGATIONS = {"zh": "[不没沒未无無别別勿]", "ja": "ない|ません|なかっ|ずに"}
-_DETERMINERS = {
-    "de": r"d(?:e[mnrs]|ie|as)|(?:[kmds]?ein|ihr|unser|dies|jed|welch)(?:e[mnrs]?)?|[aiu]m|zu[mr]|vom|beim|[ai]ns",
-    "fr": r"l[ae]|l(?=['’])|une?|du|au|ce|cet|cette|[mts](?:on|a)|quel|quelle|aucune?",
-    "es": r"el|l[ao]s?|un|una|un[ao]s|del|al|est[ae]|est[ao]s",
-    "it": r"il|i|gli|l[aeo]|(?:l|un|(?:de|a|da|ne|su)ll)(?=['’])|un[ao]?"
-    r"|(?:de|a|da|ne|su)(?:l|ll[aeo]|i|gli)|quest[aeio]",
-    "pt": r"[dn]?[ao]s?|um|uma|aos?|às?|pel[ao]s?|[dn]?est[ae]s?",
-    "nl": r"de|het|een|deze|dit",
-    "sv": r"en|ett|den|det",
-    "da": r"en|et|den|det",
-    "en": r"an?",
-}
 
 
 @cache
@@ -45,12 +33,3 @@ def is_negative(text: str, language: str) -> bool | None:
     """None for a language whose words are not listed."""
     pattern = _pattern(language)
     return bool(pattern.search(text)) if pattern else None
-
-
-def open_determiner(text: str, language: str) -> int | None:
-    """Where a determiner begins that would agree with a noun written after `text`, if there is one."""
-    if language not in _DETERMINERS:
-        return None
-    # Up to two adjectives may come between. They have no capital, unlike a German noun.
-    found = re.search(rf"\b(?i:{_DETERMINERS[language]})(?:['’]| (?:[a-zäöüàéè]\w+ ){{0,2}}?)[„“«»\"]?$", text)
-    return found.start() if found else None
