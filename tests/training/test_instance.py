@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 import torch
 from training import toy
@@ -9,7 +12,6 @@ from sobita.metrics.similarity import THRESHOLD, similarity
 from sobita.neural.model import Model
 from sobita.neural.network import Row
 from sobita.training import tuning
-from sobita.training.engines import torch_engine
 from sobita.training.networks import on_device, opened
 from sobita.training.samples import to_samples
 from sobita.training.top_layer import Adapted, TopLayer
@@ -20,10 +22,8 @@ NEAR, FAR = "the red cat sees a big fish", "bird follows kind horse, slow cat ca
 
 
 def adapting(model, memory, beam=1, **options):
-    translator = Translator("en", "it", model=model, memory=memory, adapt="instance", threads=1, device="cpu")
-    settings = {"memories": [one.uid for one in translator.memories], "options": options, "beam": beam, "threads": 1}
-    translator.engine = torch_engine(translator.model, "en", "it", instance=True, device="cpu", **settings)
-    return translator
+    settings = {"adapt": "instance", "instance": options, "beam": beam, "threads": 1, "device": "cpu"}
+    return Translator("en", "it", model=model, memory=memory, **settings)
 
 
 def test_similarity_is_smoothed_sentence_bleu():
@@ -113,3 +113,12 @@ def test_tuning_needs_matches(marian, tmp_path):
 def test_bad_options_are_named(marian, options, message):
     with pytest.raises(InputError, match=message):
         adapting(marian, None, **options)
+
+
+def test_a_program_can_end_while_sentences_are_being_adapted(marian, tmp_path):
+    memory = toy.write(tmp_path / "memory.tsv", [LESSON])
+    code = f"""from sobita import Translator
+translator = Translator("en", "it", model={str(marian)!r}, memory={memory!r}, adapt="instance", threads=1)
+print(next(translator.stream(f"{NEAR} {{number}}" for number in range(140))).origin)"""
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (0, "adapted\n"), ended.stderr

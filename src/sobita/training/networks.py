@@ -1,6 +1,8 @@
 """Two networks for `neural.search` that can stop below the decoder's last feed-forward block: int8, and torch."""
 
+import atexit
 import copy
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 from weakref import WeakKeyDictionary
@@ -19,6 +21,7 @@ from sobita.neural.network import Cache, Ids, Network, Row, Step
 from sobita.neural.tensors import Tensors
 from sobita.training.transformer import KeysValues, Tokens, Transformer, View
 
+_EXIT_SECONDS = 10
 _shared: "WeakKeyDictionary[Model, Recent[Model]]" = WeakKeyDictionary()
 
 
@@ -155,6 +158,14 @@ def running_on(model: Model, network: Network) -> Model:
 def shared(model: Model, device: torch.device, build: Callable[[Model, torch.device], Network]) -> Model:
     """The model on a network that is built once, so that all its translators share the weights and the batches."""
     return _shared.setdefault(model, Recent(4)).get((device, build), lambda: running_on(model, build(model, device)))
+
+
+@atexit.register
+def _await_workers() -> None:
+    """Python ends by stopping the scheduler's threads where they stand, which inside torch aborts the process."""
+    for thread in threading.enumerate():
+        if thread.name == "sobita":
+            thread.join(_EXIT_SECONDS)
 
 
 def _gathered(caches: list[Any]) -> Tensor:

@@ -48,7 +48,7 @@ class Preset(NamedTuple):
 
 PRESETS = {
     "tiny": Preset(1000, 64, 1, 1, 30, Recipe(8e-3, 600, 30, 0.0)),
-    "laptop": Preset(6000, 256, 3, 2, 8, Recipe(3e-3, 3000, 150, 0.0)),
+    "laptop": Preset(6000, 256, 3, 2, 8, Recipe(3e-3, 2000, 150, 0.0)),
     "desktop": Preset(16000, 384, 6, 3, 15, Recipe(2e-3, 6000, 500, 0.1, 0.1)),
     "gpu": Preset(32000, 512, 6, 6, 20, Recipe(1e-3, 16000, 2000, 0.1, 0.1)),
 }
