@@ -69,7 +69,7 @@ def test_the_readme_shows_what_its_command_prints(monkeypatch):
     monkeypatch.chdir(ROOT)
     lines = run("translate", *shlex.split(command), input=Path(file.strip()).read_bytes()).stdout.splitlines()
     assert len(lines) == len(Path(file.strip()).read_bytes().splitlines())
-    assert sum(line in readme for line in lines) >= 3
+    assert sum(line in readme.replace("`", "") for line in lines) >= 3
 
 
 def test_jsonl_tells_where_each_line_came_from():

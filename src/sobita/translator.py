@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.metadata import version
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, overload
 
 from sobita.core.engine import Example, Result, Sentence
 from sobita.core.errors import InputError, NotFoundError
@@ -28,7 +28,6 @@ from sobita.text.languages import normal
 from sobita.text.segment import Segment, bare_pair
 
 Name = str | os.PathLike[str]
-_Item = TypeVar("_Item")
 
 _URGENT_SENTENCES = 40
 _CHUNK = 48
@@ -73,7 +72,7 @@ class Translator:
         self.source, self.target, self.adapt = normal(source), normal(target), adapt or "retrieval"
         self.threads = all_cores() if threads is None else threads
         settings = Settings(self.adapt, beam, self.threads, device, instance)
-        self.glossaries = [
+        self.glossaries: list[Glossary] = [
             one if isinstance(one, Glossary) else open_glossary(one, source, target) for one in _listed(glossary)
         ]
         self._absent: tuple[str, NotFoundError] | None = None
@@ -179,7 +178,8 @@ class Translator:
 
     def fingerprint(self) -> str:
         """Changes with anything that could change a translation."""
-        states = [(one.uid, one.revision()) for one in (*self.memories, *self.glossaries)]
+        states = [(one.uid, one.revision()) for one in self.memories]
+        states += [(one.uid, one.revision()) for one in self.glossaries]
         facts = version("sobita"), self.source, self.target, self.adapt, self.engine.fingerprint, states
         return hashlib.blake2b(repr(facts).encode(), digest_size=16).hexdigest()
 
@@ -200,7 +200,7 @@ class Translator:
     def _lookup(self) -> Lookup | None:
         if not self.glossaries:
             return None
-        key = self.source, self.target, *((glossary.uid, glossary.revision()) for glossary in self.glossaries)
+        key = self.source, self.target, tuple((one.uid, one.revision()) for one in self.glossaries)
         return _lookups.get(key, lambda: Lookup([one.terms() for one in self.glossaries], self.source, self.target))
 
     def _stream(self, segments: Iterable[str | tuple[str, str] | None], *, awaited: bool) -> Iterator[Translation]:
@@ -235,8 +235,8 @@ class Translator:
         ]
 
 
-def _listed(given: _Item | Sequence[_Item] | None) -> list[_Item]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]  # type: ignore[list-item]
+def _listed(given: object) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
 
 
 def _checked(text: object) -> str:

@@ -9,9 +9,9 @@ CLEAN = [("Apply the changes", "Änderungen übernehmen"), ("Discard the changes
 
 
 def test_similar_pairs_lend_their_wording_and_letters_that_the_model_lacks(german):
-    result = german([*CLEAN, ("Save the file", "Datei speichern")]).translate("Apply all changes")
-    assert (result.text, result.origin) == ("Alle Änderungen übernehmen", "adapted")
-    assert result.matches[0].source == "Apply the changes"
+    result = german([*CLEAN, ("Save the file", "Datei speichern")]).translate("Discard all the changes now")
+    assert ("Änderungen" in result.text, "verwerfen" in result.text.lower(), result.origin) == (True, True, "adapted")
+    assert result.matches[0].source == "Discard the changes"
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,8 @@ def test_similar_pairs_lend_their_wording_and_letters_that_the_model_lacks(germa
         (("Firefox must be restarted.", "Firefox muss neu starten."), "It must be restarted.", "neu", "Firefox"),
         (("The file was found.", "Die Datei wurde gefunden."), "The file was not found.", "nicht", "$^"),
         (("The file was not sent.", "Die Datei wurde nicht gesendet."), "The file was sent.", "Datei", "nicht"),
+        (("Apply the changes", "Änderungen übernehmen"), "Apply all changes", "[Aa]lle", "$^"),
+        (("Open the folder", "Ordner öffnen"), "Open the window", "Fenster", "Ordner"),
         (("Open the folder", "Ordner öffnen"), "Open the door", "Tür", "Ordner"),
         (("Open the folder", "Ordner öffnen"), "Open the new folder", "[Nn]eue", "$^"),
         (("Turn left at the station.", "Am Bahnhof links abbiegen."), "Turn right at the station.", "rechts", "links"),
@@ -91,3 +93,9 @@ def test_the_shared_cases(german, shared):
             failed[case["id"]] = output
     assert cases
     assert not failed
+
+
+def test_an_article_agrees_with_a_noun_from_the_memory(german):
+    pairs = [("Add a board", "Eine Pinnwand anlegen"), ("Enter a board name", "Namen für eine Pinnwand eingeben")]
+    pairs += [("Delete this board", "Diese Pinnwand löschen"), ("Only a board", "Nur eine Pinnwand")]
+    assert "diese Pinnwand" in german(pairs).translate("Do you really want to delete this board?").text

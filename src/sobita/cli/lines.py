@@ -28,7 +28,8 @@ def translate_lines(
     sources: deque[str] = deque()
 
     def texts() -> Iterator[str | None]:
-        for path in files or [None]:
+        paths: Sequence[Path | None] = files
+        for path in paths or [None]:
             with path.open("rb") if path else cast(BufferedReader, sys.stdin.buffer) as stream:
                 for lines in _arrivals(stream, str(path or "standard input"), encoding):
                     sources.extend(lines)

@@ -13,7 +13,7 @@ class Constraint(NamedTuple):
 
     `targets` holds the dictionary form of each allowed translation, and `forms` every spelling of them that could
     fit here, likeliest first. Both are empty if the glossary only forbids. `singular` if the words may be a noun
-    in the singular.
+    in the singular. `as_listed` if the glossary gives an inflected target, which may then only gain an ending.
     """
 
     start: int
@@ -22,6 +22,7 @@ class Constraint(NamedTuple):
     forms: tuple[str, ...]
     forbidden: tuple[str, ...] = ()
     singular: bool = False
+    as_listed: bool = False
 
 
 class Link(NamedTuple):

@@ -1,6 +1,7 @@
 """What a glossary asks of a sentence, and whether a translation honours it."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from sobita.text.inflection.dictionary import fold
 from sobita.text.terms import TermIndex, term_key, words
 from sobita.text.terms_target import Span, Token, is_acronym, pattern, tokens
 
+_LONGEST_ENDING = 3
+
 
 class _Hit(NamedTuple):
     """A glossary row that covers some words of a sentence. Of several, the lowest `rank` decides."""
@@ -20,6 +23,7 @@ class _Hit(NamedTuple):
     term: Term
     forms: tuple[str, ...]
     singular: bool
+    as_listed: bool
 
 
 class Lookup:
@@ -62,8 +66,12 @@ class Lookup:
         return sorted(chosen)
 
     def find(self, constraint: Constraint, translation: str) -> list[Span]:
-        """The words where an allowed target stands, in any form or compound."""
-        return list(self._locate(constraint, tokens(translation))[0])
+        """The words where an allowed target stands, in any form or compound that will do for an engine."""
+        found = list(self._locate(constraint, tokens(translation))[0])
+        if not constraint.as_listed:
+            return found
+        longest = max(map(len, constraint.targets)) + _LONGEST_ENDING
+        return [s for s in found if s[1] - s[0] > longest or _holds(translation[slice(*s)], constraint.targets)]
 
     def find_forbidden(self, constraint: Constraint, translation: str) -> list[Span]:
         """The words where a forbidden target stands, unless as part of a longer allowed one."""
@@ -152,7 +160,9 @@ class Lookup:
         if not targets and not forbidden:
             return None
         singular = bool(allowed) and all(hit.singular for hit in allowed)
-        return Constraint(0, 0, tuple(targets), tuple(forms or targets), tuple(forbidden), singular)
+        if as_listed := any(hit.as_listed for hit in allowed):
+            forms = dict.fromkeys(form for form in forms if _holds(form, targets))
+        return Constraint(0, 0, tuple(targets), tuple(forms or targets), tuple(forbidden), singular, as_listed)
 
     def _rows(self, key: str) -> list[int]:
         rows = [self._last[key]]
@@ -180,11 +190,12 @@ class Lookup:
         if not inflected:
             recased = entry != found
         singular = shape in (Shape.SINGULAR, Shape.ANY) and term.rule == "use"
-        singular = singular and _is_plain(found[-1], self._source) and _is_plain(self._head(term), self._target)
-        return _Hit((self._glossary[row], inflected, recased), term, tuple(forms), singular) if forms else None
-
-    def _head(self, term: Term) -> str:
-        return head(term.target, self._target.language) or ""
+        plain = _is_plain(head(term.target, self._target.language) or term.target, self._target)
+        singular = singular and plain and _is_plain(found[-1], self._source)
+        as_listed = term.rule == "use" and not plain and not inflected
+        return (
+            _Hit((self._glossary[row], inflected, recased), term, tuple(forms), singular, as_listed) if forms else None
+        )
 
     def _case_fits(self, term: Term, entry: list[str], found: list[str]) -> bool:
         """Capitals matter where they alone set a term apart from an everyday word: "IT", or "Windows" as a name."""
@@ -211,6 +222,10 @@ class Lookup:
             elif not self._source.is_only_noun(entry):  # "save" may be "speichern", but "data" is never "daten"
                 forms += running
         return list(dict.fromkeys(forms))
+
+
+def _holds(text: str, targets: Iterable[str]) -> bool:
+    return any(term_key(target) in term_key(text) for target in targets)
 
 
 def _is_plain(word: str, language: Grammar) -> bool:

@@ -58,8 +58,8 @@ def _hash_words(text: np.ndarray, ends: np.ndarray, classes: np.ndarray, words: 
     for sentence in range(len(ends)):
         previous, length, whole, stem = _SPACE, 0, 0, 0
         while i < ends[sentence]:
-            character = min(np.int64(text[i]), _SLOT)
-            kind = np.int64(classes[character]) if character < len(classes) else _ALONE
+            character = min(int(text[i]), _SLOT)
+            kind = int(classes[character]) if character < len(classes) else _ALONE
             if kind != _SPACE:
                 if kind != previous or kind == _ALONE:
                     count, length, whole, stem = count + 1, 0, 0, 0
@@ -142,7 +142,7 @@ def _compare(sentence: np.ndarray, other: np.ndarray, shared: np.ndarray, measur
         costs[j] = j
     recalled = 0
     for i in range(len(sentence)):
-        cost, run, longest = costs[0], np.int64(i == 0), -1
+        cost, run, longest = costs[0], 1 * (i == 0), -1
         costs[0] = i + 1
         for j in range(len(other)):
             change, grown = 1.0, 0

@@ -63,7 +63,7 @@ def _copying(network: Network, prompt: Prompt) -> tuple[list[list[int]], list[li
     """Random sources, and the decoder's input when it copies them."""
     random, family = np.random.default_rng(0), network.family
     # Vocabularies list common pieces first, so log-uniform ids have a natural frequency curve.
-    bounds = np.log([4, min(network.words, network.source_words) - 1])
-    texts = np.exp(random.uniform(*bounds, (120, min(16, family.positions // 2)))).astype(int).tolist()
+    low, high = np.log([4, min(network.words, network.source_words) - 1])
+    texts = np.exp(random.uniform(low, high, (120, min(16, family.positions // 2)))).astype(int).tolist()
     sources = [[*prompt.prefix, *ids, family.end] for ids in texts]
     return sources, [[family.start, *prompt.opening, *ids] for ids in texts]

@@ -4,7 +4,8 @@ The draft is wound back to that place, made to write one of the allowed forms, a
 of the sentence is written to fit.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,12 @@ import numpy as np
 from sobita.core.engine import Constraint, Terms
 from sobita.core.slots import slot
 from sobita.neural.draft import Draft
-from sobita.neural.gender import gender
+from sobita.neural.gender import disagreement, gender
 from sobita.neural.pieces import Span
 from sobita.neural.scheduler import Job
 from sobita.neural.search import Options
 from sobita.neural.vocabulary import CAPITAL, HAS_DIGIT, HAS_LETTER, ID_BITS, ID_MASK, STARTS_WORD
-from sobita.text.agreement import agreeing, head, open_phrase
+from sobita.text.agreement import Phrase, agreeing, head, open_phrase
 from sobita.text.numbers import NUMBER, missing_numbers
 
 _MOST_FORMS = 12
@@ -62,6 +63,16 @@ def satisfy(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint]
         if spoilt or _is_made_up(attempt, end, demand):
             attempt = yield from _ending_word(attempt, end)
         draft, settled, tries[demand] = attempt, end, tries.get(demand, 0) + 1
+
+
+def mend_article(draft: Draft, examples: Iterable[str]) -> Job[Draft]:
+    """Make an article agree with a noun from the examples, whose targets are given."""
+    if not (found := disagreement(draft, examples)):
+        return draft
+    phrase, noun, real = found
+    position = _opening_token(draft, phrase)
+    demand = _Demand((0, 0), tuple(agreeing(phrase, real, noun, real, draft.search.setting.language)))
+    return (yield from draft.rewritten(position, _options(draft, demand, position)))
 
 
 def _unserved(draft: Draft, terms: Terms, constraints: Sequence[Constraint]) -> list[Constraint]:
@@ -156,10 +167,15 @@ def _with_article(draft: Draft, demand: _Demand, position: int, first: int) -> J
     last = _word_end(draft, position) - 1
     if last > position and _share_on(draft, demand.span, last, last + 1) < 0.25 < draft.attention[last, :-1].max():
         return position, demand.forms  # the term opens a compound, whose last part has the gender
+    old = yield from gender(setting, re.findall(r"\w*", draft.text[len(before) :])[0])
     found = yield from gender(setting, head(nouns[0], language) or "")
-    forms = tuple(whole for form in nouns for whole in agreeing(phrase, form, found, language))
+    forms = tuple(whole for form in nouns for whole in agreeing(phrase, old, form, found, language))
+    return max(first, _opening_token(draft, phrase)), forms
+
+
+def _opening_token(draft: Draft, phrase: Phrase) -> int:
     start = draft.token_at(phrase.start)
-    return start - (start > first and _is_space(draft, start - 1)), forms
+    return start - (start > 0 and _is_space(draft, start - 1))
 
 
 def _is_space(draft: Draft, position: int) -> bool:

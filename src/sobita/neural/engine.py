@@ -6,10 +6,10 @@ from concurrent.futures import Future
 import numpy as np
 
 from sobita.core.engine import Example, Rendering, Result, Sentence
-from sobita.neural.demands import satisfy
+from sobita.neural.demands import mend_article, satisfy
 from sobita.neural.draft import Draft
 from sobita.neural.gate import Gate, gate_for
-from sobita.neural.guards import faults, first_suspect, misleading
+from sobita.neural.guards import faults, first_suspect, misleading, overlooks
 from sobita.neural.keys import KeyCache
 from sobita.neural.model import Model
 from sobita.neural.scheduler import Job
@@ -20,6 +20,7 @@ from sobita.text.languages import base
 from sobita.text.sentences import halves
 
 _LONGEST_SOURCE = 160
+"""In tokens. Models lose their way in longer sentences."""
 _RESCUE_BEAM = 3
 
 
@@ -54,21 +55,30 @@ class NeuralEngine:
         if nearest[0] == text and (stored := (yield from self._stored(source, nearest[1]))):
             return Result(stored.rendering, examples[:1])
         draft = yield from self._faithful(source, examples)
-        draft = yield from satisfy(draft, terms, terms.constraints(text) if terms else [])
+        constraints = terms.constraints(text) if terms else []
+        draft = yield from satisfy(draft, terms, constraints)
+        mended = yield from mend_article(draft, (self.sides(example)[1] for example in draft.search.examples))
+        if mended is not draft:
+            draft = yield from satisfy(mended, terms, constraints)
         return Result(draft.rendering, draft.search.examples)
 
     def _faithful(self, source: Source, examples: Sequence[Example]) -> Job[Draft]:
         """A draft that takes from its examples nothing that the source lacks, with as few faults as can be had."""
         [draft, *_] = yield from self._drafts(source, examples, self.beam)
+        suspects: list[Example] = []
+        language = self.languages[0]
         for remedy in ("another word", "another word", "other examples", "no examples"):
-            if not (astray := misleading(draft, examples, self.sides, self.languages)):
+            astray = misleading(draft, examples, self.sides, self.languages) or suspects
+            if not astray:
                 break
             if remedy == "another word":
-                position = first_suspect(draft, self.sides(astray[0])[0], self.languages[0])
+                nearest = self.sides(astray[0])[0]
+                position = first_suspect(draft, nearest, language)
                 draft = yield from draft.rewritten(position, bans={position: [draft.tokens[position] & ID_MASK]})
-                continue
-            examples = [example for example in examples if example not in astray and remedy == "other examples"]
-            [draft, *_] = yield from self._drafts(source, examples, self.beam)
+                suspects = astray if overlooks(draft, nearest, language) else []
+            else:
+                examples, suspects = [one for one in examples if one not in astray and remedy == "other examples"], []
+                [draft, *_] = yield from self._drafts(source, examples, self.beam)
         remedies = [(examples, max(self.beam + 1, _RESCUE_BEAM))] + [((), self.beam)] * bool(examples)
         for some, beam in remedies:
             if not faults(draft):

@@ -20,6 +20,9 @@ _WORD = re.compile(r"\w+")
 _LETTERS = re.compile(rf"[{UNSPACED}]|[^\W\d_{UNSPACED}]{{2,}}")
 _STEM = 6
 _NEAR = 0.45
+_FEW_EXAMPLES = 4
+_SURPRISING = 3.0
+_OVERLOOKED = 0.2
 _UNSEEN = 0.12
 _LONGEST_UNSEEN = 5
 """So many source tokens in a row that got less attention than `_UNSEEN` were left out."""
@@ -39,6 +42,8 @@ def misleading(
     draft: Draft, examples: Sequence[Example], sides: Callable[[Example], Sides], languages: Sides
 ) -> list[Example]:
     """The examples whose own number, name, negation or whole wording the draft has taken over."""
+    if 0 < len(examples) <= _FEW_EXAMPLES and _starts_falsely(draft, [sides(example) for example in examples]):
+        return list(examples)
     source, text = draft.source.text, draft.text
     lowered = source.lower()
     strangers = [
@@ -66,14 +71,35 @@ def first_suspect(draft: Draft, example: str, language: str) -> int:
 
     That is one that surprised the model while it looked at the words that the example lacks.
     """
-    known, first = _stems(example, language), len(draft.search.setting.prompt.opening)
+    first, new = len(draft.search.setting.prompt.opening), _new_words(draft, example, language)
     surprise = -np.array(draft.hypothesis.model_scores[1:])
-    new = [word.span() for word in _LETTERS.finditer(draft.source.text) if _stems(word[0], language) - known]
     looks = sum(map(draft.attention_on, new)) if new else 1
     position = first + int((looks * np.minimum(surprise + 0.5, 8))[first:].argmax())
     while position > first and draft.is_within_word(position):
         position -= 1
     return position
+
+
+def overlooks(draft: Draft, example: str, language: str) -> bool:
+    """Whether the draft passes over a word that an example, whose source is given, lacks."""
+    return any(draft.attention_on(span).max() < _OVERLOOKED for span in _new_words(draft, example, language))
+
+
+def _new_words(draft: Draft, example: str, language: str) -> list[tuple[int, int]]:
+    known = _stems(example, language)
+    return [word.span() for word in _LETTERS.finditer(draft.source.text) if _stems(word[0], language) - known]
+
+
+def _starts_falsely(draft: Draft, examples: Sequence[Sides]) -> bool:
+    """Whether an example's first piece was taken against the model, which then made another word of it."""
+    word = _WORD.match(draft.text)
+    if not word or draft.hypothesis.model_scores[len(draft.search.setting.prompt.opening) + 1] > -_SURPRISING:
+        return False
+    known = [one for _, target in examples for one in _WORD.findall(target.lower())]
+    opens_compound = any(
+        len(one) > 3 and len(word[0]) > len(one) + 2 and word[0].lower().startswith(one) for one in known
+    )
+    return word[0].lower() not in known and not opens_compound
 
 
 def _ignores_difference(pair: Sides, example: Sides, all_examples: Iterable[Sides], languages: Sides) -> bool:

@@ -22,7 +22,7 @@ WEIGHT_FILES = (
 )
 """In order of preference."""
 
-_STORAGE_TYPES = {
+_STORAGE_TYPES: dict[str, Any] = {
     "FloatStorage": np.float32,
     "HalfStorage": np.float16,
     "BFloat16Storage": "bfloat16",

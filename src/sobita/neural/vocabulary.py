@@ -134,7 +134,8 @@ class Vocabulary:
 
     def encode_target(self, text: str, slots: Sequence[Slot] = ()) -> list[int]:
         """Tokens that `render` turns back into `text`. A slot's token holds its place in `slots`, counted from 1."""
-        ids, tokens = self._target.ids, []
+        ids = self._target.ids
+        tokens: list[int] = []
         unused = list(enumerate(slots, 1))
         marks = "|".join([SLOT.pattern, *(re.escape(slot.text) for slot in slots if not SLOT.match(slot.text))])
         for piece, (start, end) in _split_around(self._target, text, [m.span() for m in re.finditer(marks, text)]):
@@ -236,7 +237,7 @@ class Vocabulary:
                     while text[i].isalpha() and _WORD_CHARACTER.match(text, right):
                         right += 1
                     hidden[left:right] = b"\1" * (right - left)
-        return sorted(found.span() for found in (*re.finditer(b"\1+", hidden), *SLOT.finditer(text)))
+        return sorted([run.span() for run in re.finditer(b"\1+", hidden)] + [one.span() for one in SLOT.finditer(text)])
 
     def _slots(self, text: str, holes: list[Span]) -> list[Slot]:
         slots: list[Slot] = []

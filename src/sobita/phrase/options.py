@@ -51,7 +51,8 @@ class Options(NamedTuple):
 
     @classmethod
     def in_table(cls, table: Table, source: np.ndarray, vocabulary: Vocabulary) -> "Options":
-        return cls(*_look_up(source, *table), vocabulary)
+        rows, words = _look_up(source, *table)
+        return cls(rows, words, vocabulary)
 
     def plus(self, proposals: Sequence[Proposal]) -> "Options":
         if not proposals:

@@ -34,6 +34,7 @@ _ROWS = {
     "es": ["el,la", "un,una", "del,de la", "al,a la", "este,esta"],
     "pt": ["o,a", "um,uma", "do,da", "no,na", "ao,à", "este,esta"],
 }
+_SINGULAR = re.compile(r"ein\w*|[kmds]ein|das|zur|\w+(?:m|es)")
 FRAMES = {
     "de": ("Für den {} ist", "Für eine {} ist", "Für das {} ist"),
     "nl": ("De {} is", "Het {} is"),
@@ -54,8 +55,13 @@ class Phrase(NamedTuple):
 
 
 @cache
+def _rows(language: str) -> list[list[list[str]]]:
+    return [[part.split(",") for part in row.partition(":")[::2]] for row in _ROWS[language]]
+
+
+@cache
 def _pattern(language: str) -> re.Pattern[str]:
-    words = {word for row in _ROWS[language] for word in row.partition(":")[0].split(",")}
+    words = {word for determiners, _ in _rows(language) for word in determiners}
     choices = "|".join(word.replace("'", "['’]") if "'" in word else f"{word}(?= )" for word in sorted(words))
     adjectives = r"(?:[a-zäöü]\w{2,}e[mnrs]? ){0,2}" * (language == "de")
     return re.compile(rf"\b(?P<determiner>(?i:{choices})) ?(?P<adjectives>{adjectives})$")
@@ -68,6 +74,15 @@ def open_phrase(text: str, language: str) -> Phrase | None:
     return Phrase(found.start(), found["determiner"], re.findall(r"(\w+)e[mnrs]? ", found["adjectives"]))
 
 
+def shown_genders(text: str, noun: re.Match[str]) -> set[int]:
+    """The genders that a German noun can have, by the determiner before it. All, unless that is surely singular."""
+    phrase = open_phrase(before := text[max(0, noun.start() - 60) : noun.start()], "de")
+    word = phrase.determiner.lower() if phrase and not before[: phrase.start].endswith(", ") else ""
+    if not _SINGULAR.fullmatch(word) or text.startswith("-", noun.end()):
+        return {0, 1, 2}
+    return {gender for row, _ in _rows("de") for gender in range(3) if row[gender] == word}
+
+
 def head(noun: str, language: str) -> str | None:
     """The word of a term that has the gender, if the term can be a noun."""
     words = re.findall(r"\w+", noun)
@@ -76,15 +91,16 @@ def head(noun: str, language: str) -> str | None:
     return words[0] if words else None
 
 
-def agreeing(phrase: Phrase, noun: str, gender: int, language: str) -> list[str]:
-    """The phrase with the noun, once for each grammatical case that its determiner may stand for."""
+def agreeing(phrase: Phrase, old_gender: int, noun: str, gender: int, language: str) -> list[str]:
+    """The phrase with the noun, once for each case that its determiner may stand for before the old noun."""
     found, apostrophe = [], "’" if "’" in phrase.determiner else "'"
-    for row in _ROWS[language]:
-        determiners, _, endings = (part.split(",") for part in row.partition(":"))
-        if phrase.determiner.lower().replace("’", "'") in determiners:
-            before_vowel = len(determiners) == 4 and noun[:1].lower() in "aeiouéèêàh"
-            word = determiners[gender + 2 * before_vowel].replace("'", apostrophe)
-            word = word.capitalize() if phrase.determiner[0].isupper() else word
-            words = [word, *(stem + endings[gender] for stem in phrase.adjectives), noun]
-            found.append(" ".join(words).replace(f"{apostrophe} ", apostrophe, word.endswith(apostrophe)))
+    rows = _rows(language)
+    old = phrase.determiner.lower().replace("’", "'")
+    fitting = [row for row in rows if row[0][old_gender] == old] or [row for row in rows if old in row[0]]
+    for determiners, endings in fitting:
+        before_vowel = len(determiners) == 4 and noun[:1].lower() in "aeiouéèêàh"
+        word = determiners[gender + 2 * before_vowel].replace("'", apostrophe)
+        word = word.capitalize() if phrase.determiner[0].isupper() else word
+        words = [word, *(stem + endings[gender] for stem in phrase.adjectives), noun]
+        found.append(" ".join(words).replace(f"{apostrophe} ", apostrophe, word.endswith(apostrophe)))
     return list(dict.fromkeys(found))
