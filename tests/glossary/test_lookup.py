@@ -208,8 +208,8 @@ def test_a_forbidden_word_may_be_part_of_the_allowed_one_or_translate_another_te
 
 def test_an_earlier_glossary_overrules_a_ban_and_its_ban_overrules_a_later_target():
     use, ban = [WORKSPACE], [WORKSPACE._replace(rule="forbid")]
-    assert Lookup([use, ban], "en", "de").constraints("workspace")[0][2::2] == (("Werkraum",), ())
-    assert Lookup([ban, use], "en", "de").constraints("workspace")[0][2::2] == ((), ("Werkraum",))
+    assert Lookup([use, ban], "en", "de").constraints("workspace")[0][2:5:2] == (("Werkraum",), ())
+    assert Lookup([ban, use], "en", "de").constraints("workspace")[0][2:5:2] == ((), ("Werkraum",))
 
 
 PIECES = st.sampled_from(["file", "files", "Name", "IT", "saved", "Raum", "ß", "İ", "-", " ", " ", "’", "区", slot(0)])

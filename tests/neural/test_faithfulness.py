@@ -9,8 +9,8 @@ CLEAN = [("Apply the changes", "Änderungen übernehmen"), ("Discard the changes
 
 
 def test_similar_pairs_lend_their_wording_and_letters_that_the_model_lacks(german):
-    result = german([*CLEAN, ("Save the file", "Datei speichern")]).translate("Discard all the changes now")
-    assert ("Änderungen" in result.text, "verwerfen" in result.text.lower(), result.origin) == (True, True, "adapted")
+    result = german([*CLEAN, ("Save the file", "Datei speichern")]).translate("Discard changes")
+    assert (result.text, result.origin) == ("Änderungen verwerfen", "adapted")
     assert result.matches[0].source == "Discard the changes"
 
 

@@ -75,7 +75,7 @@ class NeuralEngine:
                 nearest = self.sides(astray[0])[0]
                 position = first_suspect(draft, nearest, language)
                 draft = yield from draft.rewritten(position, bans={position: [draft.tokens[position] & ID_MASK]})
-                suspects = astray if overlooks(draft, nearest, language) else []
+                suspects = astray if overlooks(draft, position, nearest, language) else []
             else:
                 examples, suspects = [one for one in examples if one not in astray and remedy == "other examples"], []
                 [draft, *_] = yield from self._drafts(source, examples, self.beam)

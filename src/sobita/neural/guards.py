@@ -80,9 +80,9 @@ def first_suspect(draft: Draft, example: str, language: str) -> int:
     return position
 
 
-def overlooks(draft: Draft, example: str, language: str) -> bool:
-    """Whether the draft passes over a word that an example, whose source is given, lacks."""
-    return any(draft.attention_on(span).max() < _OVERLOOKED for span in _new_words(draft, example, language))
+def overlooks(draft: Draft, start: int, example: str, language: str) -> bool:
+    """Whether the draft, from token `start` on, passes over a word that the given source of an example lacks."""
+    return any(draft.attention_on(span)[start:].max() < _OVERLOOKED for span in _new_words(draft, example, language))
 
 
 def _new_words(draft: Draft, example: str, language: str) -> list[tuple[int, int]]:
