@@ -87,7 +87,7 @@ class Study:
 def table(title, header, rows):
     print(f"\n{title}\n")
     for cells in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(cells), "|")
+        print("|", " | ".join(text.replace("|", "\\|") for text in cells), "|")
 
 
 def cell(estimate):
