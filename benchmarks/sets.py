@@ -33,7 +33,7 @@ def bleu(outputs: list[str], references: list[str]) -> float:
 
 
 def scores(outputs: list[str], references: list[str]) -> str:
-    return f"{bleu(outputs, references):.1f} / {sacrebleu.corpus_chrf(outputs, [references]).score:.1f}"
+    return f"{bleu(outputs, references):.2f} / {sacrebleu.corpus_chrf(outputs, [references]).score:.1f}"
 
 
 def texts(translations) -> list[str]:

@@ -9,7 +9,7 @@ from sobita.core.engine import Example, Rendering, Result, Sentence
 from sobita.neural.demands import mend_article, satisfy
 from sobita.neural.draft import Draft
 from sobita.neural.gate import Gate, gate_for
-from sobita.neural.guards import faults, first_suspect, misleading, overlooks
+from sobita.neural.guards import are_foreign, faults, first_suspect, misleading, overlooks
 from sobita.neural.keys import KeyCache
 from sobita.neural.model import Model
 from sobita.neural.scheduler import Job
@@ -54,7 +54,7 @@ class NeuralEngine:
         nearest = self.sides(examples[0]) if examples else ("", "")
         if nearest[0] == text and (stored := (yield from self._stored(source, nearest[1]))):
             return Result(stored.rendering, examples[:1])
-        draft = yield from self._faithful(source, examples)
+        draft = yield from self._faithful(source, () if are_foreign(examples) else examples)
         constraints = terms.constraints(text) if terms else []
         draft = yield from satisfy(draft, terms, constraints)
         mended = yield from mend_article(draft, (self.sides(example)[1] for example in draft.search.examples))

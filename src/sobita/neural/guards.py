@@ -20,7 +20,7 @@ _WORD = re.compile(r"\w+")
 _LETTERS = re.compile(rf"[{UNSPACED}]|[^\W\d_{UNSPACED}]{{2,}}")
 _STEM = 6
 _NEAR = 0.45
-_FEW_EXAMPLES = 4
+_FEW_EXAMPLES, _MANY_EXAMPLES = 4, 20
 _SURPRISING = 3.0
 _OVERLOOKED = 0.2
 _UNSEEN = 0.12
@@ -36,6 +36,11 @@ def faults(draft: Draft) -> int:
     swollen = len(draft.tokens) > 2 * (len(source.ids) - source.first) + 2 and len(words) > 2 * len(given) + 1
     stutters = (repeats := _repeats(words)) > 0 and repeats > _repeats(given)
     return 3 * broken + swollen + stutters + (_longest_gap(draft) >= _LONGEST_UNSEEN)
+
+
+def are_foreign(examples: Sequence[Example]) -> bool:
+    """Whether even the best of many examples is so far off that the memory must be about something else."""
+    return len(examples) >= _MANY_EXAMPLES and all(one.similarity < 0.18 and one.recall < 0.35 for one in examples)
 
 
 def misleading(
