@@ -17,8 +17,6 @@ from sobita.text.sentences import UNSPACED
 _STEM_LETTERS = 5
 _SPACE, _LETTER, _DIGIT, _ALONE = range(4)
 _SLOT = 0x100000
-_POSTINGS_READ = 12_000
-"""For each sentence and shard, however large: the rarest features are read first."""
 _CANDIDATES = 200
 _BY_EDIT_DISTANCE = 3
 _FADE = 0.5
@@ -82,14 +80,14 @@ def features(sentences: Sentences) -> np.ndarray:
 @_kernel
 def gather(
     lists: np.ndarray, weights: np.ndarray, order: np.ndarray, postings: np.ndarray, starts: np.ndarray,
-    scores: np.ndarray,
+    scores: np.ndarray, budget: int,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """The entries that share features with a sentence, and their length-normalised scores.
 
     `lists` [features, 2] bounds each feature's postings, and `order` puts the rarest first. `scores` is scratch
-    space, all zero before and after.
+    space, all zero before and after. At most `budget` postings are read.
     """
-    found, count, budget = np.empty(_POSTINGS_READ, np.int64), 0, _POSTINGS_READ
+    found, count = np.empty(budget, np.int64), 0
     for feature in order:
         first, last = lists[feature, 0], lists[feature, 1]
         if last - first > budget and count >= _CANDIDATES:

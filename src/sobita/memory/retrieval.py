@@ -18,6 +18,8 @@ from sobita.text.shape import refill
 
 EXAMPLES = 24
 _PAGE = 100
+_POSTINGS_READ = 48_000
+"""For each sentence, shared among the shards, so that a larger memory costs little more."""
 _indexes: Recent[Index] = Recent(64)
 
 
@@ -95,11 +97,14 @@ class Memories:
         counts = np.sum([bounds[..., 1] - bounds[..., 0] for bounds in lists], axis=0)
         idf = np.log1p((sum(len(shard.ids) for _, shard in shards) + 1) / (counts + 0.5)).astype(np.float32)
         scratch = np.zeros(max(len(shard.ids) for _, shard in shards), np.float32)
+        budget = _POSTINGS_READ // min(max(len(shards), 4), 25)
         for chosen, start, end in zip(picks, queries.starts, queries.starts[1:], strict=False):
             weights = idf[start:end].ravel()
             order = np.argsort(-weights, kind="stable")
             found = [
-                matching.gather(bounds[start:end].reshape(-1, 2), weights, order, shard.postings, shard.starts, scratch)
+                matching.gather(
+                    bounds[start:end].reshape(-1, 2), weights, order, shard.postings, shard.starts, scratch, budget
+                )
                 for (_, shard), bounds in zip(shards, lists, strict=True)
             ]
             # The candidates of all shards compete, or a small shard would fill places with poor ones.
