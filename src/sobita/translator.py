@@ -31,7 +31,8 @@ Name = str | os.PathLike[str]
 
 _URGENT_SENTENCES = 40
 _CHUNK = 48
-_CHUNKS_AHEAD_PER_THREAD = 3
+_CHUNKS_AHEAD_PER_THREAD = 10
+"""Results leave in order, so with fewer a sentence that needs several attempts would let the batches run empty."""
 _MATCHES_PER_SENTENCE = 3
 _lookups: Recent[Lookup] = Recent(16)
 
@@ -115,7 +116,7 @@ class Translator:
     def stream(self, segments: Iterable[str | tuple[str, str] | None]) -> Iterator[Translation]:
         """Translate texts, or (text, context) pairs, in order and in bounded memory.
 
-        It reads a few hundred ahead. A `None` among them makes it give out all that is due before it reads on.
+        It reads up to 500 ahead for each thread. A `None` makes it give out all that is due before it reads on.
         """
         return self._stream(segments, awaited=False)
 
@@ -208,7 +209,8 @@ class Translator:
         try:
             for chunk, pause in _chunks(segments):
                 pending += self._start(chunk, awaited)
-                while len(pending) > (0 if pause else _CHUNK * _CHUNKS_AHEAD_PER_THREAD * self.threads):
+                ahead = 0 if pause else _CHUNK * _CHUNKS_AHEAD_PER_THREAD * self.threads
+                while len(pending) > ahead or (pending and all(future.done() for future in pending[0].results)):
                     yield _finish(pending.popleft())
         finally:
             for future in (future for each in pending for future in each.results):
