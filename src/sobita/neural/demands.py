@@ -19,6 +19,7 @@ from sobita.neural.scheduler import Job
 from sobita.neural.search import Options
 from sobita.neural.vocabulary import CAPITAL, HAS_DIGIT, HAS_LETTER, ID_BITS, ID_MASK, STARTS_WORD
 from sobita.text.agreement import Phrase, agreeing, head, open_phrase
+from sobita.text.inflection.grammar import upper_first
 from sobita.text.numbers import NUMBER, missing_numbers
 
 _MOST_FORMS = 12
@@ -42,12 +43,10 @@ def satisfy(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint]
     while True:
         demands = [demand for demand in _demands(draft, terms, constraints) if tries.get(demand, 0) < 3]
         places = sorted((_place(draft, demand, settled), demand) for demand in demands)
-        banned = _first_forbidden(draft, terms, constraints, settled) if bans < _MOST_BANS else None
+        banned = _first_forbidden(draft, terms, constraints, settled) if terms and bans < _MOST_BANS else None
         if banned is not None and not (places and places[0][0] <= banned):
-            draft, bans = (
-                (yield from draft.rewritten(banned, bans={banned: [draft.tokens[banned] & ID_MASK]})),
-                bans + 1,
-            )
+            draft = yield from draft.without(banned)
+            bans += 1
             continue
         if not places:
             return draft
@@ -211,7 +210,7 @@ def _is_made_up(draft: Draft, position: int, demand: _Demand) -> bool:
 def _ending_word(draft: Draft, position: int) -> Job[Draft]:
     flags = draft.vocabulary.traits[:, 1]
     running_on = np.flatnonzero((flags & (HAS_LETTER | HAS_DIGIT) > 0) & (flags & STARTS_WORD == 0)).tolist()
-    return draft.rewritten(position, bans={position: [*running_on, draft.tokens[position] & ID_MASK]})
+    return draft.without(position, running_on)
 
 
 def _options(draft: Draft, demand: _Demand, position: int) -> Options:
@@ -220,17 +219,17 @@ def _options(draft: Draft, demand: _Demand, position: int) -> Options:
     if demand.slot:
         return ((vocabulary.slot + (not glued) | demand.slot << ID_BITS,),)
     opens = not any(map(str.isalnum, before)) and draft.text[len(before) :].lstrip()[:1].isupper()
-    forms = [form[:1].upper() + form[1:] if opens and form.split()[0].islower() else form for form in demand.forms]
+    forms = [upper_first(form) if opens and form.split()[0].islower() else form for form in demand.forms]
     # After a slot, pieces are spelled without a space.
     encoded = (vocabulary.encode_target(slot(0) * glued + form)[glued:] for form in forms)
     return tuple(dict.fromkeys(map(tuple, encoded)))
 
 
-def _first_forbidden(draft: Draft, terms: Terms | None, constraints: Sequence[Constraint], first: int) -> int | None:
+def _first_forbidden(draft: Draft, terms: Terms, constraints: Sequence[Constraint], first: int) -> int | None:
     """The first token of a forbidden word, also within a compound."""
     found = []
-    for constraint in constraints if terms else ():
-        for start, end in terms.find_forbidden(constraint, draft.text) if terms else ():
+    for constraint in constraints:
+        for start, end in terms.find_forbidden(constraint, draft.text):
             inside = [draft.text[start:end].lower().find(word.lower()[:4]) for word in constraint.forbidden]
             found.append(draft.token_at(start + max(0, *inside)))
     return min((position for position in found if position >= first), default=None)

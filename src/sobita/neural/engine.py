@@ -14,7 +14,7 @@ from sobita.neural.keys import KeyCache
 from sobita.neural.model import Model
 from sobita.neural.scheduler import Job
 from sobita.neural.search import Search, Setting
-from sobita.neural.vocabulary import ID_MASK, Source
+from sobita.neural.vocabulary import Source
 from sobita.text.examples import sides
 from sobita.text.languages import base
 from sobita.text.sentences import halves
@@ -74,7 +74,7 @@ class NeuralEngine:
             if remedy == "another word":
                 nearest = self.sides(astray[0])[0]
                 position = first_suspect(draft, nearest, language)
-                draft = yield from draft.rewritten(position, bans={position: [draft.tokens[position] & ID_MASK]})
+                draft = yield from draft.without(position)
                 suspects = astray if overlooks(draft, position, nearest, language) else []
             else:
                 examples, suspects = [one for one in examples if one not in astray and remedy == "other examples"], []
