@@ -1,25 +1,30 @@
 """Every way of adapting, on one domain's test set: BLEU, chrF and term hit rate.
 
-    python benchmarks/adaptation.py DATA/gnome.en-de MODEL TUNED [METHOD...]
+    python benchmarks/adaptation.py DATA/gnome.en-de MODEL TUNED [METHOD...] [--device cuda]
 
 TUNED is the folder that `sobita finetune` made from MODEL and the domain's memory.
 """
 
-import sys
+import argparse
 from pathlib import Path
+
+from sets import languages, rows, sides, texts
 
 from sobita import Translator
 from sobita.core.records import Term
 from sobita.metrics.scorer import Scorer
 
 
-def rows(path: Path) -> list[list[str]]:
-    return [line.split("\t")[:2] for line in path.read_text(encoding="utf-8").splitlines()]
-
-
-def main(domain: str, model: str, tuned: str, *chosen: str) -> None:
-    folder = Path(domain)
-    source, target = folder.suffix[1:].split("-")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("domain", type=Path)
+    parser.add_argument("model")
+    parser.add_argument("tuned")
+    parser.add_argument("methods", nargs="*")
+    parser.add_argument("--device", default="cpu")
+    given = parser.parse_args()
+    folder, model, tuned = given.domain, given.model, given.tuned
+    source, target = languages(folder.name)
     memory = {"memory": folder / "memory.tsv.gz"}
     methods = {
         "generic": {"model": model},
@@ -29,14 +34,14 @@ def main(domain: str, model: str, tuned: str, *chosen: str) -> None:
         "corpus+retrieval": {"model": tuned, **memory},
         "retrieval+glossary": {"model": model, "glossary": folder / "glossary.tsv", **memory},
     }
-    texts, references = zip(*rows(folder / "test.tsv"), strict=True)
-    terms = [Term(*row) for row in rows(folder / "terms.tsv")]
-    scorer = Scorer(references, target, sources=texts, terms=terms, metrics=["chrf"])
-    for name in chosen or methods:
-        outputs = Translator(source, target, threads=1, device="cpu", **methods[name]).translate(texts)
-        scores = scorer.score([output.text for output in outputs])
+    sources, references = sides(folder / "test.tsv")
+    terms = [Term(*row[:2]) for row in rows(folder / "terms.tsv")]
+    scorer = Scorer(references, target, sources=sources, terms=terms, metrics=["chrf"])
+    for name in given.methods or methods:
+        translator = Translator(source, target, threads=1, device=given.device, **methods[name])
+        scores = scorer.score(texts(translator.translate(sources)))
         print(f"{folder.name} {name}: {scores['BLEU']:.1f} / {scores['chrF']:.1f} / {scores['terms']:.1f}", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
