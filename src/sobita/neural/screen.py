@@ -13,6 +13,7 @@ from sobita.neural.kernels.lanes import (
     largest,
     load,
     maximum,
+    prefetch,
     spread,
     store,
 )
@@ -77,6 +78,8 @@ def _refine(x: np.ndarray, rows: np.ndarray, biases: np.ndarray, logits: np.ndar
         a = b = c = d = spread(IMPOSSIBLE)
         for block in range(len(block_peaks)):
             i = row * count + block * BLOCK
+            for line in range(0, BLOCK, WIDTH):
+                prefetch(logits, i + 16 * BLOCK + line)
             e, f, g, h = (
                 load(logits, i),
                 load(logits, i + WIDTH),
@@ -93,5 +96,6 @@ def _refine(x: np.ndarray, rows: np.ndarray, biases: np.ndarray, logits: np.ndar
                 for token in range(block * BLOCK, (block + 1) * BLOCK):
                     chosen[found] = token
                     found += logits[row, token] >= threshold
-        for token in chosen[:found]:
-            logits[row, token] = dot(x, row * width, rows, token * width, width) + biases[token]
+        for i in range(found):
+            token, later = chosen[i], chosen[min(i + 4, found - 1)]
+            logits[row, token] = dot(x, row * width, rows, token * width, width, later * width) + biases[token]

@@ -13,6 +13,7 @@ FAVOURITES = 4
 CANDIDATES = 12
 FEATURES = 64
 _LONGEST_RUN = 6
+_AHEAD = 12  # keys
 
 # The columns of `ties`: how a key relates to the sentence being translated.
 _KIND, _PAIR, _PLACE, _FIT, _SPAN_FIT = range(5)
@@ -84,10 +85,11 @@ def associate(facts: np.ndarray, ties: np.ndarray, folded: np.ndarray, bonds: np
 @kernel
 def _cosines(states: np.ndarray, row: int, keys: np.ndarray, facts: np.ndarray) -> np.ndarray:
     width = states.shape[1]
-    scale = FIXED_POINT / np.sqrt(dot(states, row * width, states, row * width, width) + 1e-20)
+    scale = FIXED_POINT / np.sqrt(dot(states, row * width, states, row * width, width, 0) + 1e-20)
     cosines = np.empty(len(facts), np.float32)
     for key in range(len(facts)):
-        cosines[key] = dot(states, row * width, keys, key * width, width) * scale / max(facts[key, NORM], 1)
+        product = dot(states, row * width, keys, key * width, width, (key + _AHEAD) * width)
+        cosines[key] = product * scale / max(facts[key, NORM], 1)
     return cosines
 
 

@@ -73,6 +73,11 @@ def write(builder: Any, address: Any, value: Any) -> None:
     builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=1)
 
 
+def fetch_line(builder: Any, address: Any) -> None:
+    address = builder.bitcast(address, cgutils.voidptr_t)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(2), INT32(1))
+
+
 def _all(value: float, kind: Any = FLOATS) -> Any:
     return ir.Constant(kind, [value] * WIDTH)
 
@@ -127,6 +132,16 @@ def store(_: Any, array: Any, index: Any, values: Any) -> Any:
         write(builder, pointer(context, builder, array, *arguments[:2]), raw)
 
     return types.void(array, types.int64, lanes), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring the 64 bytes at an index into the cache. An index outside the array does no harm."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        fetch_line(builder, pointer(context, builder, array, *arguments))
+
+    return types.void(array, types.int64), generate
 
 
 def _vector_of(context: Any, array: Any) -> Any:

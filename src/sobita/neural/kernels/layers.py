@@ -15,6 +15,7 @@ from sobita.neural.kernels.lanes import (
     load,
     maximum,
     multiply_add,
+    prefetch,
     spread,
     store,
     total,
@@ -25,6 +26,7 @@ from sobita.neural.kernels.matmul import multiply
 SELF, CROSS, FEED = range(3)
 NORM, INTO, OUT_OF = range(3)
 RELU, SWISH, GELU = range(3)
+_AHEAD = 4  # positions
 
 
 class Shape(NamedTuple):
@@ -116,10 +118,15 @@ def _attend(
     for row in range(len(queries)):
         length, query = spans[row, 2], row * queries.shape[1]
         cache = carray(at(spans[row, 0] + layer * spans[row, 1]), length * 2 * inner, np.uint16)
+        after = min(row + 1, len(queries) - 1)
+        jump = (spans[after, 0] - spans[row, 0] + layer * (spans[after, 1] - spans[row, 1])) // 2 - len(cache)
         for position in range(length):
             for head in range(shape.heads):
                 sums = spread(0)
                 for i in range(head * shape.head_size, (head + 1) * shape.head_size, WIDTH):
+                    # A batch's caches outgrow the processor's. So a row reads ahead in its own, then in the next row's.
+                    ahead = 2 * ((position + _AHEAD) * inner + i)
+                    prefetch(cache, ahead if position + _AHEAD < length else ahead + jump)
                     sums = multiply_add(load(queries, query + i), load(cache, position * 2 * inner + i), sums)
                 scores[np.uint64(head), np.uint64(position)] = total(sums)
 
@@ -159,9 +166,11 @@ def _attend(
 
 
 @kernel
-def dot(left: np.ndarray, left_start: int, right: np.ndarray, right_start: int, length: int) -> float:
+def dot(left: np.ndarray, left_start: int, right: np.ndarray, right_start: int, length: int, later: int) -> float:
+    """`later` is the start in `right` of a product that is soon to come."""
     even = odd = spread(0)
     for i in range(0, length, 2 * WIDTH):
+        prefetch(right, later + i)
         even = multiply_add(load(left, left_start + i), load(right, right_start + i), even)
         odd = multiply_add(load(left, left_start + i + WIDTH), load(right, right_start + i + WIDTH), odd)
     return total(even + odd)

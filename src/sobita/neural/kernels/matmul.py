@@ -165,7 +165,7 @@ def _generate_tile(height: int, context: Any, builder: Any, signature: Any, argu
 
     def read_line(index: Any) -> list[Any]:
         line = builder.mul(index, number(group * WIDTH))
-        _prefetch(builder, place(weights, ahead, length, line))
+        lanes.fetch_line(builder, place(weights, ahead, length, line))
         return [
             lanes.read(builder, place(weights, start, length, builder.add(line, number(part * count * group))), kind)
             for start in columns
@@ -180,7 +180,7 @@ def _generate_tile(height: int, context: Any, builder: Any, signature: Any, argu
                 builder.store(step(builder, builder.load(cell), value, weight), cell)
 
     for r, start in product(rows, columns):
-        _prefetch(builder, place(out, r, width, builder.add(start, number(2 * _TILE_COLUMNS))))
+        lanes.fetch_line(builder, place(out, r, width, builder.add(start, number(2 * _TILE_COLUMNS))))
     with cgutils.for_range(builder, runs) as loop:
         if narrow:
             first = builder.mul(loop.index, number(run + 1))
@@ -215,11 +215,6 @@ def _generate_tile(height: int, context: Any, builder: Any, signature: Any, argu
             target = place(out, r, width, start)
             kept = builder.select(accumulate, lanes.read(builder, target, FLOATS), ir.Constant(FLOATS, None))
             lanes.write(builder, target, builder.fadd(result, kept))
-
-
-def _prefetch(builder: Any, address: Any) -> None:
-    address = builder.bitcast(address, cgutils.voidptr_t)
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(2), INT32(1))
 
 
 def _pinned(builder: Any, vector: Any) -> Any:
