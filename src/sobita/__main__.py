@@ -1,5 +1,5 @@
 """`python -m sobita`."""
 
-from sobita.cli import main
+from sobita.cli import run
 
-main()
+run()

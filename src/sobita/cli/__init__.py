@@ -1,5 +1,6 @@
 """The command line. Each module named in `COMMANDS` holds one `command` and imports heavy code only when it runs."""
 
+import gc
 import importlib
 from typing import Any
 
@@ -33,3 +34,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="sobita")
 def main() -> None:
     """Machine translation that learns from your memory, glossary and corrections."""
+
+
+def run() -> None:
+    """The program. Loading and retrieval make many objects and few cycles, so it seldom looks for cycles."""
+    gc.set_threshold(50_000)
+    main()
