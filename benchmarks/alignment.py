@@ -4,21 +4,17 @@ python benchmarks/alignment.py DATA et [--split dev]
 """
 
 import argparse
-import gzip
 import re
 import tempfile
 import time
 from pathlib import Path
 
+from sets import rows
+
 from sobita.alignment import METHODS
 from sobita.alignment.aligner import align
 from sobita.alignment.links import error_rate, grow_diag_final_and, intersection
 from sobita.alignment.model import STEM
-
-
-def rows(path):
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8", newline="\n") as file:
-        return [line.rstrip("\n").split("\t") for line in file]
 
 
 def parse(line):

@@ -14,10 +14,11 @@ import json
 import os
 import statistics
 import tempfile
-import time
 import zipfile
 from functools import partial
 from pathlib import Path
+
+from timing import seconds
 
 from sobita import Translator
 from sobita.bulk.files import translate_files
@@ -53,12 +54,6 @@ class Known(dict):
 
     def fingerprint(self):
         return ""
-
-
-def seconds(function):
-    start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
 
 
 def main():

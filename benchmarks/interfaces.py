@@ -17,8 +17,9 @@ from itertools import count
 from pathlib import Path
 
 from files import files
-from server import EN_DE, Server, seconds
+from server import EN_DE, Server
 from sets import T5_SMALL, sides
+from timing import seconds
 
 from sobita import Translator
 from sobita.bulk.files import translate_files

@@ -1,10 +1,10 @@
 """CTranslate2 in int8, greedy, on the settings that are fastest on this machine."""
 
-import time
 from itertools import product
 
 import ctranslate2
 import sentencepiece
+from timing import seconds
 
 from sobita.core.paths import cache_folder
 from sobita.neural.model import Model
@@ -36,21 +36,14 @@ class Peer:
 
     def for_batches(self, sample: list[str]):
         settings = product({1, self.threads}, (16, 32, 64, 128))
-        best = min(settings, key=lambda setting: seconds(self.configured(*setting), sample)[0])
+        best = min(settings, key=lambda setting: seconds(self.configured(*setting), sample))
         print(f"CTranslate2 {ctranslate2.__version__}: {best[0]} workers, batches of {best[1]}")
         return self.configured(*best)
 
     def for_single_sentences(self, sample: list[str]):
         choices = [self.configured(workers, 1) for workers in {1, self.threads}]
-        return min(choices, key=lambda translate: seconds(one_by_one(translate), sample)[0])
+        return min(choices, key=lambda translate: seconds(one_by_one(translate), sample))
 
 
 def one_by_one(translate):
     return lambda texts: [translate([text])[0] for text in texts]
-
-
-def seconds(function, *arguments):
-    """The time that the call takes, and its result."""
-    start = time.perf_counter()
-    result = function(*arguments)
-    return time.perf_counter() - start, result

@@ -13,13 +13,13 @@ import multiprocessing
 import os
 import resource
 import shutil
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
+from timing import seconds
 
 from sobita import Translator
 from sobita.core.records import Pair
@@ -138,23 +138,17 @@ class Thot:
         return list(map(tokens.join, outputs))
 
 
-def timed(function, *arguments):
-    start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start
-
-
 def measure(kind, options):
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     folder = options.work / f"{options.set}-{kind.__name__}"
     shutil.rmtree(folder, ignore_errors=True)
     engine = kind(Data(options), folder)
-    seconds = {"training": timed(engine.train), "loading": timed(engine.load)}
-    seconds["decoding"] = timed(engine.translate, "dev")
+    taken = {"training": seconds(engine.train), "loading": seconds(engine.load)}
+    taken["decoding"] = seconds(engine.translate, "dev")
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    times = ", ".join(f"{step} {taken:.2f} s" for step, taken in seconds.items())
+    times = ", ".join(f"{step} {spent:.2f} s" for step, spent in taken.items())
     print(f"{kind.__name__}: {times}; {megabytes:.0f} MB at most", flush=True)
-    return seconds
+    return taken
 
 
 def report(name, outputs, data):

@@ -13,7 +13,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from phrase_peer import SETS, Data, Sobita, timed
+from phrase_peer import SETS, Data, Sobita
+from timing import seconds
 
 
 def measure(options, every):
@@ -22,10 +23,10 @@ def measure(options, every):
     with tempfile.TemporaryDirectory() as folder:
         engine = Sobita(data, Path(folder))
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        seconds = timed(engine.train)
+        taken = seconds(engine.train)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{len(data.train):,} pairs: {seconds:.2f} s, {peak - before:.0f} MB on top of {before:.0f}", flush=True)
-    return seconds, peak - before
+    print(f"{len(data.train):,} pairs: {taken:.2f} s, {peak - before:.0f} MB on top of {before:.0f}", flush=True)
+    return taken, peak - before
 
 
 def main():

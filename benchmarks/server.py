@@ -25,6 +25,7 @@ from statistics import median, quantiles
 from urllib.parse import urlencode
 
 import psutil
+from timing import seconds
 
 from sobita.memory.files import import_pairs
 from sobita.store import Store
@@ -79,12 +80,6 @@ class Server:
 def pairs_of(options: argparse.Namespace, *names: str) -> list[list[str]]:
     files = [options.data / name / "dev.tsv" for name in names]
     return [line.split("\t")[:2] for file in files for line in file.read_text(encoding="utf-8").splitlines()]
-
-
-def seconds(work, *arguments) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
 
 
 def speed(options: argparse.Namespace) -> None:

@@ -11,8 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from peer import Peer, one_by_one, seconds
+from peer import Peer, one_by_one
 from sets import T5_SMALL, languages, rows, scores, sides, texts
+from timing import seconds, timed
 
 from sobita import Translator
 from sobita.core.paths import cache_folder
@@ -25,7 +26,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024, file=sys.s
 
 def command(arguments: list[str], lines: list[str], home: Path) -> tuple[float, int]:
     """The seconds and the peak megabytes of `sobita ARGUMENTS` in a new process."""
-    taken, done = seconds(
+    taken, done = timed(
         lambda: subprocess.run(
             [sys.executable, "-S", "-c", _PEAK, sys.executable, "-m", "sobita", *map(str, arguments)],
             input="".join(f"{line}\n" for line in lines),
@@ -69,7 +70,7 @@ def main() -> None:
         glossary = glossary_of(size, rows(folder / "glossary.tsv"), sources, scratch / f"{size}.tsv")
         systems[f"warm memory, {size:,} terms"] = sobita(memory=memory, glossary=glossary)
     systems["warm memory"](sources)  # computes the keys
-    runs = [{name: seconds(system, sources) for name, system in systems.items()} for _ in range(given.runs)]
+    runs = [{name: timed(system, sources) for name, system in systems.items()} for _ in range(given.runs)]
     best = {name: min(run[name] for run in runs) for name in systems}
     whole = best["CTranslate2"][0]
     for name, (taken, outputs) in best.items():
@@ -77,7 +78,7 @@ def main() -> None:
 
     singly = {"CTranslate2": peer.for_single_sentences(sample[:20])}
     singly |= {name: systems[name] for name in ("no memory", "warm memory")}
-    times = {name: seconds(one_by_one(system), sources[:100])[0] for name, system in singly.items()}
+    times = {name: seconds(one_by_one(system), sources[:100]) for name, system in singly.items()}
     for name, taken in times.items():
         print(f"{name + ', one at a time':28} {taken * 10:6.1f} ms {times['CTranslate2'] / taken:13.2f}×")
 

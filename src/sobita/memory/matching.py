@@ -10,8 +10,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from sobita.core.compiling import kernel
 from sobita.text.sentences import UNSPACED
 
 _STEM_LETTERS = 5
@@ -21,8 +21,6 @@ _CANDIDATES = 200
 _BY_EDIT_DISTANCE = 3
 _FADE = 0.5
 """What is left of an n-gram's weight each time a chosen example covers it."""
-
-_kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 
 class Sentences(NamedTuple):
@@ -50,7 +48,7 @@ def _classes() -> np.ndarray:
     return classes
 
 
-@_kernel
+@kernel
 def _hash_words(text: np.ndarray, ends: np.ndarray, classes: np.ndarray, words: np.ndarray, starts: np.ndarray) -> None:
     i = count = 0
     for sentence in range(len(ends)):
@@ -77,7 +75,7 @@ def features(sentences: Sentences) -> np.ndarray:
     return np.stack([sentences.words >> 32, (before[:-1] * 40503 + whole * 31 + 7) % 2147483647], axis=1)
 
 
-@_kernel
+@kernel
 def gather(
     lists: np.ndarray, weights: np.ndarray, order: np.ndarray, postings: np.ndarray, starts: np.ndarray,
     scores: np.ndarray, budget: int,
@@ -116,7 +114,7 @@ def shortlist(found: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray
     return shares
 
 
-@_kernel
+@kernel
 def words_of(entries: np.ndarray, words: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The entries' words, one entry after another, and how many each has."""
     lengths = np.empty(len(entries), np.int64)
@@ -129,7 +127,7 @@ def words_of(entries: np.ndarray, words: np.ndarray, starts: np.ndarray) -> tupl
     return joined, lengths
 
 
-@_kernel
+@kernel
 def _compare(sentence: np.ndarray, other: np.ndarray, shared: np.ndarray, measures: np.ndarray) -> None:
     """Mark which n-grams of `sentence` occur in `other`; write similarity, precision and recall into `measures`.
 
@@ -157,7 +155,7 @@ def _compare(sentence: np.ndarray, other: np.ndarray, shared: np.ndarray, measur
     measures[2] = recalled / len(sentence)
 
 
-@_kernel
+@kernel
 def choose(sentence: np.ndarray, idf: np.ndarray, words: np.ndarray, ends: np.ndarray, wanted: int) -> np.ndarray:
     """Pick the closest entries, then those that cover most of what is not yet covered. Earlier entries win ties.
 

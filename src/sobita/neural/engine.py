@@ -92,8 +92,7 @@ class NeuralEngine:
 
     def _stored(self, source: Source, translation: str) -> Job[Draft | None]:
         """A sentence's stored translation, read by the model so that tags find their words in it."""
-        vocabulary = self.model.vocabulary
-        tokens = (*self.prompt.opening, *vocabulary.encode_target(translation, source.slots), vocabulary.end)
+        tokens = self.model.vocabulary.whole_target(translation, source, self.prompt)
         yield [search := Search(self.setting, source, (), 1, (tokens,))]
         draft = Draft(search, search.ended[0])
         return draft if draft.text == translation else None

@@ -135,11 +135,11 @@ class KeyCache:
     def compute(self, examples: list[Example]) -> Iterator[Keys]:
         """Past the cache. A pair that is too long for the model has no rows."""
         vocabulary, room = self._model.vocabulary, min(_MOST_TOKENS, self._model.network.family.positions)
-        batch: list[tuple[Source, list[int]]] = []
+        batch: list[tuple[Source, tuple[int, ...]]] = []
         for example in examples:
             text, translation = sides(example, *self._languages)
             source = vocabulary.encode_source(text, self._prompt)
-            target = [*self._prompt.opening, *vocabulary.encode_target(translation, source.slots), vocabulary.end]
+            target = vocabulary.whole_target(translation, source, self._prompt)
             fits = max(len(source.ids), len(target)) <= room and translation
             if fits:
                 batch.append((source, target))
@@ -150,7 +150,7 @@ class KeyCache:
                 yield Keys(b"", b"")
         yield from self._force(batch)
 
-    def _force(self, batch: list[tuple[Source, list[int]]]) -> Iterator[Keys]:
+    def _force(self, batch: list[tuple[Source, tuple[int, ...]]]) -> Iterator[Keys]:
         if not batch:
             return
         vocabulary, network = self._model.vocabulary, self._model.network

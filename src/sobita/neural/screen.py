@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from sobita.core.compiling import kernel
 from sobita.neural.convert import padded, round_up, widened
 from sobita.neural.dense import Dense
 from sobita.neural.kernels.lanes import (
     IMPOSSIBLE,
     WIDTH,
-    kernel,
     largest,
     load,
     maximum,

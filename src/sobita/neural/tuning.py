@@ -116,7 +116,7 @@ def _force(engine: NeuralEngine, lesson: Lesson) -> Job[Steps | None]:
         yield [plain := Search(engine.setting, source, (), 1, (opening,))]
         target = tuple(plain.ended[0].tokens)
     else:
-        target = (*opening, *vocabulary.encode_target(lesson.target, source.slots), vocabulary.end)
+        target = vocabulary.whole_target(lesson.target, source, engine.prompt)
     search = Search(engine.setting, source, lesson.sentence.examples, 1, (target,))
     search.observations = []
     yield [search]

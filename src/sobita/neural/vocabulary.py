@@ -153,6 +153,10 @@ class Vocabulary:
                 tokens.append(ids[piece] | ord(character or "\0") << ID_BITS)
         return tokens
 
+    def whole_target(self, text: str, source: Source, prompt: Prompt) -> tuple[int, ...]:
+        """All that search writes for a translation, from the prompt's opening to the end token."""
+        return (*prompt.opening, *self.encode_target(text, source.slots), self.end)
+
     def stand_in_ids(self, slot: Slot) -> tuple[int, int]:
         """The target ids of a slot's stand-in without and with a space; they are equal if it has no spaced piece."""
         bare = self._target.ids.get(slot.stand_in, self.unknown)

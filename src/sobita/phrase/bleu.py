@@ -7,7 +7,8 @@ from zlib import crc32
 
 import numpy as np
 
-from sobita.phrase.hashing import compiled, extend
+from sobita.core.compiling import kernel
+from sobita.phrase.hashing import extend
 from sobita.phrase.tokens import GLUE, plain
 
 ORDERS = 4
@@ -49,7 +50,7 @@ class References(NamedTuple):
         return cls(np.array(lengths), *np.array(sorted(most.items()), np.int64).reshape(-1, 2).T.copy())
 
 
-@compiled
+@kernel
 def _join(units: np.ndarray, size: int) -> int:
     """Merge words that count as one, in place, and return how many are left."""
     count, is_open = 0, False
@@ -63,7 +64,7 @@ def _join(units: np.ndarray, size: int) -> int:
     return count
 
 
-@compiled
+@kernel
 def statistics(
     paths: np.ndarray, options: np.ndarray, coded: np.ndarray, lengths: np.ndarray, keys: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
@@ -96,7 +97,7 @@ def statistics(
     return rows
 
 
-@compiled
+@kernel
 def bleu(totals: np.ndarray) -> float:
     """In percent, from summed statistics. An order without matches counts half a match."""
     precision = 1.0

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from sobita.core.compiling import kernel
 from sobita.phrase import heap
 from sobita.phrase.features import DISTORTION, FEATURES, LANGUAGE_MODEL, REORDERING
-from sobita.phrase.hashing import compiled, extend
+from sobita.phrase.hashing import extend
 from sobita.phrase.language_model import EMPTY, step
 from sobita.phrase.table import MONOTONE
 
@@ -21,7 +22,7 @@ CHOICE = np.dtype(
 )
 
 
-@compiled
+@kernel
 def choose(
     options: np.ndarray,
     words: np.ndarray,
@@ -71,7 +72,7 @@ def choose(
     return choices, bounds
 
 
-@compiled
+@kernel
 def _fill(choice: np.record, option: np.record, weights: np.ndarray) -> None:
     choice.start, choice.end, choice.target, choice.length = option.start, option.end, option.target, option.length
     choice.key = extend(extend(0, option.start), option.end)
@@ -82,7 +83,7 @@ def _fill(choice: np.record, option: np.record, weights: np.ndarray) -> None:
         choice.key = extend(choice.key, np.int64(choice.after[kind] * 1e6))
 
 
-@compiled
+@kernel
 def future_scores(choices: np.ndarray, bounds: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """The best estimate for the words from each start: so many of them, up to `reach`, and all to the end."""
     size = len(bounds)

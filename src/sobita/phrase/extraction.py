@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from sobita.core.compiling import kernel
 from sobita.phrase.corpus import Bitext, Text
-from sobita.phrase.hashing import compiled, number, pair_keys
+from sobita.phrase.hashing import number, pair_keys
 from sobita.phrase.table import (
     APART,
     MAX_LENGTH,
@@ -87,7 +88,7 @@ def _unlinked(text: Text, linked: np.ndarray) -> np.ndarray:
     return np.delete(np.arange(text.starts[0], text.starts[-1]), linked - text.starts[0])
 
 
-@compiled
+@kernel
 def _extract(
     source: np.ndarray,
     source_starts: np.ndarray,
@@ -140,7 +141,7 @@ def _extract(
     return count
 
 
-@compiled
+@kernel
 def _reach(size: int, beyond: int) -> np.ndarray:
     """For each word, the span of the words that it is linked to: as yet none."""
     reach = np.zeros((size, 2), np.int64)
@@ -149,7 +150,7 @@ def _reach(size: int, beyond: int) -> np.ndarray:
     return reach
 
 
-@compiled
+@kernel
 def _inner_links(grid: np.ndarray, column_reach: np.ndarray, begin: int, end: int, low: int, high: int) -> int:
     """The links between two spans as bits, or 0 if one of the target's leaves the source span."""
     bits = 0
@@ -161,12 +162,12 @@ def _inner_links(grid: np.ndarray, column_reach: np.ndarray, begin: int, end: in
     return bits
 
 
-@compiled
+@kernel
 def _orientation(straight: bool, crossed: bool) -> int:
     return APART if straight == crossed else MONOTONE if straight else SWAP
 
 
-@compiled
+@kernel
 def _gather(
     found: np.ndarray,
     pairs: np.ndarray,
@@ -191,7 +192,7 @@ def _gather(
             row.target, row.target_length = one.target, one.target_length
 
 
-@compiled
+@kernel
 def _reorder(orientations: np.ndarray, counts: np.ndarray, rows: np.ndarray) -> None:
     steps = np.empty(counts.max() + 1 if len(counts) else 0)
     for count in range(len(steps)):

@@ -3,11 +3,12 @@
 import numpy as np
 from numba import njit
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
+from sobita.core.compiling import kernel
+
 inlined = njit(inline="always", error_model="numpy")
 
 
-@compiled
+@kernel
 def extend(key: int | np.int64, word: int | np.int64) -> int:
     """The key of a sequence, from that of all but its last item. The empty sequence has 0."""
     mixed = (np.uint64(key) + np.uint64(word) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
@@ -15,13 +16,13 @@ def extend(key: int | np.int64, word: int | np.int64) -> int:
     return np.int64(mixed ^ mixed >> np.uint64(32))  # type: ignore[return-value]
 
 
-@compiled
+@kernel
 def bucket(key: int, size: int) -> int:
     """Where a key from `extend` belongs in a table with fewer than 2³¹ places."""
     return (key & 0xFFFFFFFF) * size >> 32
 
 
-@compiled
+@kernel
 def phrase_keys(words: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     keys = np.empty(len(starts), np.int64)
     for row in range(len(starts)):
@@ -32,7 +33,7 @@ def phrase_keys(words: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> n
     return keys
 
 
-@compiled
+@kernel
 def pair_keys(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     keys = np.empty(len(left), np.int64)
     for row in range(len(left)):
@@ -46,7 +47,7 @@ def number(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _number(keys, np.zeros(2 * len(keys) + 1, np.int32), np.empty(len(keys), np.int32))
 
 
-@compiled
+@kernel
 def _number(keys: np.ndarray, table: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     firsts = np.empty(len(keys), np.int32)
     count = 0

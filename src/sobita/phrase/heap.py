@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sobita.phrase.hashing import compiled
+from sobita.core.compiling import kernel
 
 
-@compiled
+@kernel
 def rise(keys: np.ndarray, items: np.ndarray, size: int, key: float, item: int) -> None:
     """Add an item to a heap of this size."""
     place = size
@@ -15,7 +15,7 @@ def rise(keys: np.ndarray, items: np.ndarray, size: int, key: float, item: int) 
     keys[place], items[place] = key, item
 
 
-@compiled
+@kernel
 def sink(keys: np.ndarray, items: np.ndarray, size: int, key: float, item: int) -> None:
     """Put an item in the place of the highest."""
     place, child = 0, 1
@@ -29,7 +29,7 @@ def sink(keys: np.ndarray, items: np.ndarray, size: int, key: float, item: int) 
     keys[place], items[place] = key, item
 
 
-@compiled
+@kernel
 def take(keys: np.ndarray, items: np.ndarray, size: int) -> int:
     """Remove the highest item from a heap of this size."""
     item = items[0]

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sobita.core.compiling import kernel
 from sobita.phrase.corpus import Text
-from sobita.phrase.hashing import bucket, compiled, extend, inlined
+from sobita.phrase.hashing import bucket, extend, inlined
 from sobita.phrase.vocabulary import END, START, UNKNOWN
 
 NGRAM = np.dtype([("context", np.int32), ("word", np.int32), ("chance", np.float32), ("backoff", np.float32)])
@@ -64,7 +65,7 @@ def step(unigrams: np.ndarray, arcs: np.ndarray, states: np.ndarray, state: int,
     return chance, state
 
 
-@compiled
+@kernel
 def _link(ngrams: np.ndarray, unigrams: np.ndarray, arcs: np.ndarray, states: np.ndarray) -> None:
     for n in range(1, len(ngrams)):
         states[ngrams[n].context].words |= 1 << (ngrams[n].word & 63)
@@ -83,7 +84,7 @@ def _link(ngrams: np.ndarray, unigrams: np.ndarray, arcs: np.ndarray, states: np
         arc.state = n if states[n].words or states[n].backoff else states[n].shorter
 
 
-@compiled
+@kernel
 def _chances(
     unigrams: np.ndarray, arcs: np.ndarray, states: np.ndarray, words: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sobita.core.compiling import kernel
 from sobita.phrase.bleu import bleu
 from sobita.phrase.features import rescaled
-from sobita.phrase.hashing import compiled
 
 _RANDOM_DIRECTIONS = 6
 _MOST_SWEEPS = 4
@@ -67,7 +67,7 @@ def line_search(
     return _best_interval(statistics, firsts, steps[order], changes[order])
 
 
-@compiled
+@kernel
 def _turns(scores: np.ndarray, slopes: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each sentence's winner at minus infinity; and every step at which a winner changes, with the old and new one.
 
@@ -112,7 +112,7 @@ def _turns(scores: np.ndarray, slopes: np.ndarray, starts: np.ndarray) -> tuple[
     return firsts, steps[:count], changes[:count]
 
 
-@compiled
+@kernel
 def _best_interval(
     statistics: np.ndarray, firsts: np.ndarray, steps: np.ndarray, changes: np.ndarray
 ) -> tuple[float, float]:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sobita.core.compiling import kernel
 from sobita.phrase.features import BACK_OFF, COPY, FEATURES, PHRASES, REORDERING, WORDS
-from sobita.phrase.hashing import compiled, extend
+from sobita.phrase.hashing import extend
 from sobita.phrase.table import MAX_LENGTH, REORDERING_STEP, Table
 from sobita.phrase.vocabulary import Vocabulary
 
@@ -78,7 +79,7 @@ class Options(NamedTuple):
         return [known[word] if word < len(known) else self.strangers[word - len(known)] for word in numbers]
 
 
-@compiled
+@kernel
 def _look_up(
     source: np.ndarray,
     source_words: np.ndarray,
@@ -117,7 +118,7 @@ def _look_up(
     return options, words[:used]
 
 
-@compiled
+@kernel
 def _find(keys: np.ndarray, key: int) -> int:
     """The place of a key, or -1. Keys are spread evenly, so interpolation takes few steps through a large table."""
     low, high = 0, len(keys) - 1

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sobita.core.compiling import kernel
 from sobita.phrase import heap
 from sobita.phrase.features import DISTORTION, FEATURES, LANGUAGE_MODEL, REORDERING
-from sobita.phrase.hashing import compiled, extend
+from sobita.phrase.hashing import extend
 from sobita.phrase.search import orientation
 from sobita.phrase.table import APART, MONOTONE
 
@@ -23,7 +24,7 @@ class Paths(NamedTuple):
     features: np.ndarray
 
 
-@compiled
+@kernel
 def best_paths(
     kept: np.ndarray, best: int, choices: np.ndarray, options: np.ndarray, words: np.ndarray, wanted: int, most: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -81,7 +82,7 @@ def paths_needed(translations: int) -> int:
     return 1 if translations == 1 else max(_FEWEST_PATHS, _PATHS_PER_TRANSLATION * translations)
 
 
-@compiled
+@kernel
 def _add_features(options: np.ndarray, path: np.ndarray, size: int, features: np.ndarray) -> None:
     start = end = 0
     for place in range(len(path)):

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sobita.core.compiling import kernel
 from sobita.phrase import heap
 from sobita.phrase.choices import future_scores
 from sobita.phrase.features import DISTORTION, LANGUAGE_MODEL
-from sobita.phrase.hashing import bucket, compiled, extend
+from sobita.phrase.hashing import bucket, extend
 from sobita.phrase.language_model import step
 from sobita.phrase.table import APART, MONOTONE, SWAP
 from sobita.phrase.vocabulary import END, START
@@ -52,12 +53,12 @@ _EDGE = np.dtype(
 )
 
 
-@compiled
+@kernel
 def orientation(last_start: int, last_end: int, start: int, end: int) -> int:
     return MONOTONE if start == last_end else SWAP if end == last_start else APART
 
 
-@compiled
+@kernel
 def search(
     choices: np.ndarray,
     bounds: np.ndarray,
@@ -136,12 +137,12 @@ def search(
     return kept, stacks[size, 0]
 
 
-@compiled
+@kernel
 def _promise(edge: np.record, choice: np.record) -> float:
     return edge.score + edge.future + choice.estimate + choice.before[edge.orientation] - choice.before[MONOTONE]
 
 
-@compiled
+@kernel
 def _edges(
     kept: np.ndarray,
     stacks: np.ndarray,
@@ -192,7 +193,7 @@ def _edges(
     return count
 
 
-@compiled
+@kernel
 def _future(runs: np.ndarray, tails: np.ndarray, gap: int, window: int) -> tuple[float, int]:
     """The estimate for the words that are left, and how many covered ones are still to be jumped over."""
     total, run, jumps = 0.0, 0, 0

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sobita.phrase.hashing import compiled, pair_keys, phrase_keys
+from sobita.core.compiling import kernel
+from sobita.phrase.hashing import pair_keys, phrase_keys
 
 MAX_LENGTH = 7
 """The most words on either side of a phrase pair."""
@@ -58,7 +59,7 @@ def index(rows: np.ndarray, source_words: np.ndarray, target_words: np.ndarray) 
     return Table(source_words, target_words, rows.take(chosen), keys, starts)
 
 
-@compiled
+@kernel
 def _merits(rows: np.ndarray) -> np.ndarray:
     merits = np.empty(len(rows))
     for row in range(len(rows)):
@@ -67,7 +68,7 @@ def _merits(rows: np.ndarray) -> np.ndarray:
     return merits
 
 
-@compiled
+@kernel
 def _best_of_each(keys: np.ndarray, order: np.ndarray, merits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Sort each run of equal keys by insertion, in place, and cut it. Ties go to the earlier row."""
     starts = np.zeros(len(keys) + 1, np.int32)

@@ -65,9 +65,10 @@ def to_samples(model: Model, prompt: Prompt, sentences: Iterable[Sides]) -> list
     vocabulary, family, samples = model.vocabulary, model.network.family, []
     for text, translation in sentences:
         source = vocabulary.encode_source(text, prompt)
-        written = [vocabulary.fed(token, source.slots) for token in vocabulary.encode_target(translation, source.slots)]
-        target = [family.start, *prompt.opening, *written, vocabulary.end]
-        if written and max(len(source.ids), len(target)) <= min(MAX_TOKENS, family.positions):
+        written = vocabulary.whole_target(translation, source, prompt)
+        target = [family.start, *(vocabulary.fed(token, source.slots) for token in written)]
+        fits = max(len(source.ids), len(target)) <= min(MAX_TOKENS, family.positions)
+        if fits and len(written) > len(prompt.opening) + 1:
             samples.append(Sample(np.array(source.ids, np.int32), np.array(target, np.int32)))
     return samples
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numba import carray
 
-from sobita.neural.kernels.lanes import IMPOSSIBLE, at, kernel
+from sobita.core.compiling import kernel
+from sobita.neural.kernels.lanes import IMPOSSIBLE, at
 from sobita.neural.kernels.layers import dot
 from sobita.neural.keys import CHARACTER, CONTEXT, COPIED, FACTS, FIXED_POINT, LENGTH, NORM, PEAK, POSITION, TOKEN
 from sobita.neural.vocabulary import HAS_DIGIT, ID_BITS, IS_END, IS_SLOT

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
@@ -22,8 +22,6 @@ FEATURES = frozenset(
 _IEEE_HALF = bool(FEATURES & {"+f16c", "+neon"})
 IMPOSSIBLE = np.float32(-1e30)
 """A logit with no chance. Unlike infinity it survives subtraction."""
-
-kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 INT32 = ir.IntType(32)
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)

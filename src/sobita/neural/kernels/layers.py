@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import carray
 
+from sobita.core.compiling import kernel
 from sobita.neural.kernels.lanes import (
     IMPOSSIBLE,
     WIDTH,
     at,
     exp,
-    kernel,
     largest,
     load,
     maximum,

@@ -23,6 +23,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from sobita.core.compiling import kernel
 from sobita.neural.kernels import lanes
 from sobita.neural.kernels.lanes import (
     FLOATS,
@@ -32,7 +33,6 @@ from sobita.neural.kernels.lanes import (
     broadcast,
     call,
     hadamard,
-    kernel,
     largest,
     load,
     maximum,
