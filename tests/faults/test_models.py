@@ -77,6 +77,11 @@ def test_an_interrupted_download_is_done_again_and_then_no_network_is_needed(sob
     assert hub.requests == 0
 
 
+def test_a_timeout_of_years_does_not_stop_a_download(sobita, hub, monkeypatch):
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", str(10**9))
+    assert start("some/model").communicate()[0] == sobita("translate input.txt").stdout
+
+
 def test_two_processes_convert_one_model(sobita, model, home):
     results = [process.communicate() for process in [start(model), start(model)]]
     assert results == [(sobita("translate input.txt").stdout, "")] * 2

@@ -7,6 +7,8 @@ from sobita.neural.tensors import WEIGHT_FILES, weight_files
 from sobita.text.languages import base
 
 _SMALL_FILES = ["*.json", "*.spm", "*.model"]
+_LONGEST_WAIT_SECONDS = 2_000_000
+"""The hub's client overflows on a longer timeout, which people set to mean none."""
 _OPUS = "Helsinki-NLP/opus-mt-"
 # Where the plain name is missing or unfit. Group models are tried last for every pair with English.
 _EXCEPTIONS = {
@@ -77,9 +79,10 @@ def _cached(name: str) -> Path | None:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
     from huggingface_hub.errors import RepositoryNotFoundError
 
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
     try:
         # Weights come last and in one format only, so a folder that has them is complete.
         folder = Path(snapshot_download(name, allow_patterns=_SMALL_FILES, ignore_patterns=["*/*"]))
