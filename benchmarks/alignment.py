@@ -61,7 +61,9 @@ def main():
         start = time.perf_counter()
         forward, backward = (links[: len(gold)] for links in eflomal_links(pairs, stem))
         took = time.perf_counter() - start
-        errors = (error_rate(map(join, forward, backward), gold) for join in (grow_diag_final_and, intersection))
+        errors = (
+            error_rate(map(join, forward, backward, strict=True), gold) for join in (grow_diag_final_and, intersection)
+        )
         print(
             f"eflomal, prefix {stem}: AER {{:.1f}} grown, {{:.1f}} intersected, {took:.1f} s".format(*errors),
             f"(sobita takes {seconds[METHODS[0]] / took:.2f} of that)",

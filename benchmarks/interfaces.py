@@ -90,7 +90,7 @@ def ways(feature: str, size: int, given: argparse.Namespace, server: Server, scr
         by_command = ["evaluate", path.with_stem("output"), "--reference", path]
         return lambda: Scorer(targets).score(texts), lambda: sobita(*by_command), None
     if feature == "import":
-        path.write_text("en\tde\n" + "".join(map("{}\t{}\n".format, texts, targets)), encoding="utf-8")
+        path.write_text("en\tde\n" + "".join(map("{}\t{}\n".format, texts, targets, strict=True)), encoding="utf-8")
         id = server.ask("POST", "/api/memories", {"name": f"http {path.stem}"})["id"]
         return (
             lambda: import_pairs(Store(), f"python {path.stem}", [path], "en", "de"),

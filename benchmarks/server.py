@@ -45,7 +45,7 @@ class Server:
         self.statuses: Counter[int] = Counter()
         self._local = threading.local()
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> Server:
         return self
 
     def __exit__(self, *error: object) -> None:

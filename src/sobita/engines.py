@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from sobita.core.engine import Engine
 from sobita.core.errors import InputError
@@ -15,7 +15,7 @@ from sobita.neural.model import Model
 if TYPE_CHECKING:
     from sobita.phrase.model import PhraseModel
 
-AnyModel: TypeAlias = "Model | PhraseModel"
+type AnyModel = Model | PhraseModel
 Adapt = Literal["retrieval", "instance", "none"]
 MAX_BEAM = 16
 

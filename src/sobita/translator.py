@@ -60,7 +60,7 @@ class Translator:
         source: str,
         target: str,
         *,
-        model: "Name | AnyModel | None" = None,
+        model: Name | AnyModel | None = None,
         memory: Name | Memory | Sequence[Name | Memory] | None = None,
         glossary: Name | Glossary | Sequence[Name | Glossary] | None = None,
         adapt: Adapt | None = None,
@@ -137,7 +137,7 @@ class Translator:
         memory.correct(pair)
         self._memories, self._absent = Memories([memory, *(one for one in others if one is not memory)]), None
 
-    def with_pairs(self, pairs: Iterable[Pair], name: str) -> "Translator":
+    def with_pairs(self, pairs: Iterable[Pair], name: str) -> Translator:
         """A translator that has these pairs as its first memory, in RAM only."""
         memory = Store.in_memory().memory("pairs", self.source, self.target, create=True)
         memory.add_all(pairs)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from serving import modernmt_client
 
@@ -49,7 +49,7 @@ def url(folder):
 
 
 def post(url, path, **body):
-    return httpx.post(f"{url}/api/{path}", json=EN_DE | body, timeout=300).raise_for_status().json()
+    return httpx2.post(f"{url}/api/{path}", json=EN_DE | body, timeout=300).raise_for_status().json()
 
 
 def translate(url, text, **more):
@@ -67,10 +67,10 @@ def test_a_correction_shapes_the_next_sentence(url):
 def test_concurrent_requests_and_a_file_get_what_each_would_alone(url):
     texts = [f"The {one} is {other} today." for one in ("shop", "road", "sky") for other in ("closed", "empty", "wet")]
     alone = [translate(url, text)[0] for text in texts]
-    job = httpx.post(f"{url}/api/files", data=EN_DE, files={"file": ("a.txt", "\n\n".join(texts).encode())}).json()
+    job = httpx2.post(f"{url}/api/files", data=EN_DE, files={"file": ("a.txt", "\n\n".join(texts).encode())}).json()
     with ThreadPoolExecutor(len(texts)) as pool:
         assert list(pool.map(lambda text: translate(url, text)[0], texts)) == alone
-    assert httpx.get(f"{url}/api/jobs/{job['id']}/result", timeout=300).text.split("\n\n") == alone
+    assert httpx2.get(f"{url}/api/jobs/{job['id']}/result", timeout=300).text.split("\n\n") == alone
     assert "aujourd" in translate(url, texts[0], target="fr")[0]
 
 
@@ -104,7 +104,7 @@ def test_weblate_keeps_its_glossary_in_step(url, tmp_path):
         "libretranslate": ["Ordner"] * 3,
         "apertium": ["Ordner"] * 3,
     }
-    assert sum(one["name"].startswith("weblate") for one in httpx.get(f"{url}/api/glossaries").json()) == 2
+    assert sum(one["name"].startswith("weblate") for one in httpx2.get(f"{url}/api/glossaries").json()) == 2
 
 
 def test_a_kill_loses_no_correction_and_a_shutdown_is_clean(folder):
@@ -112,9 +112,9 @@ def test_a_kill_loses_no_correction_and_a_shutdown_is_clean(folder):
         post(url, "learn", text="Last words", translation="Letzte Worte!", memory="last")
     with serve(folder) as (process, url):
         assert translate(url, "Last words") == ["Letzte Worte!"]
-        httpx.get(f"{url}/apertium/translate?q=hushhush&langpair=en|de", timeout=300).raise_for_status()
+        httpx2.get(f"{url}/apertium/translate?q=hushhush&langpair=en|de", timeout=300).raise_for_status()
         lines = "\n\n".join(f"This hushhush file has the line {number}." for number in range(20_000))
-        httpx.post(f"{url}/api/files", data=EN_DE, files={"file": ("a.txt", lines.encode())}).raise_for_status()
+        httpx2.post(f"{url}/api/files", data=EN_DE, files={"file": ("a.txt", lines.encode())}).raise_for_status()
         process.terminate()
         assert (process.wait(120), process.stderr.read()) == (0, "")
     stored = (file for file in folder.rglob("*") if file.is_file() and "models" not in file.parts)

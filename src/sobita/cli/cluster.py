@@ -14,7 +14,7 @@ ray_option = click.option(
 )
 
 
-def translators(ray: str | None, **settings: Any) -> "Callable[[str, str], Translator]":
+def translators(ray: str | None, **settings: Any) -> Callable[[str, str], Translator]:
     """Makes the translator for two languages: in this process, or on a cluster that lasts until the command ends."""
     if not ray:
         from sobita.translator import Translator

@@ -1,7 +1,5 @@
 """sobita compare"""
 
-from __future__ import annotations
-
 import json
 import shutil
 import tempfile

@@ -1,7 +1,5 @@
 """sobita corpus"""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime

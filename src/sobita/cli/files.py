@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from sobita.bulk.job import MakeTranslator, Result
     from sobita.bulk.tasks import Task
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 _NOTES_SHOWN = 10
 
 _OPTIONS = (
@@ -35,7 +34,7 @@ _OPTIONS = (
 )
 
 
-def file_options(command: _Command) -> _Command:
+def file_options[Command: Callable[..., Any]](command: Command) -> Command:
     """Add the parameters `files`, `output`, `format`, `overwrite`, `marks` and `encoding`, which `run` takes."""
     for option in reversed(_OPTIONS):
         command = option(command)
@@ -43,7 +42,7 @@ def file_options(command: _Command) -> _Command:
 
 
 def run(
-    make_translator: "MakeTranslator",
+    make_translator: MakeTranslator,
     source: str | None,
     target: str | Sequence[str] | None,
     *,
@@ -75,7 +74,7 @@ def run(
     )
 
 
-def _report(task: "Task", result: "Result") -> None:
+def _report(task: Task, result: Result) -> None:
     name = task.output or task.input
     if not task.output:
         click.echo(result.data, nl=False)

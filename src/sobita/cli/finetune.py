@@ -1,7 +1,5 @@
 """sobita finetune, and what it shares with sobita train."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """sobita phrase, and what sobita tune does for a phrase-based model."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path

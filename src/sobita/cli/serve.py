@@ -1,7 +1,5 @@
 """`sobita serve`."""
 
-from __future__ import annotations
-
 import signal
 import sys
 from contextlib import suppress

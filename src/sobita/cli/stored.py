@@ -1,7 +1,5 @@
 """The commands and options that `sobita memory` and `sobita glossary` have in common."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path

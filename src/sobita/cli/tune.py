@@ -59,7 +59,7 @@ def command(
     (_tune_rate if method else _tune_gate)(translator, pairs)
 
 
-def _tune_gate(translator: "Translator", dev: "list[Pair]") -> None:
+def _tune_gate(translator: Translator, dev: list[Pair]) -> None:
     from sobita.memory.retrieval import Memories
     from sobita.neural import tuning
     from sobita.neural.engine import NeuralEngine
@@ -75,7 +75,7 @@ def _tune_gate(translator: "Translator", dev: "list[Pair]") -> None:
     click.echo(f"Translations with {engine.model.name} and {first.name} now use this gate.")
 
 
-def _tune_rate(translator: "Translator", dev: "list[Pair]") -> None:
+def _tune_rate(translator: Translator, dev: list[Pair]) -> None:
     from sobita.training import tuning
 
     with progress_bar("Trying rates", tuning.ROUNDS) as progress:

@@ -3,12 +3,9 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 
-class Recent(Generic[Value]):
+class Recent[Value]:
     """Keeps the `size` values that were last asked for."""
 
     def __init__(self, size: int) -> None:

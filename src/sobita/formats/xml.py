@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 from lxml import etree
 
 from sobita.core.errors import InputError, LimitError
 from sobita.formats.limits import MAX_NESTING, MAX_UNIT_BYTES
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 # Without huge_tree, libxml2 bounds nesting, the size of a text node and the growth of entities.

@@ -114,5 +114,5 @@ class Memories:
             )
             rows = matching.choose(queries.words[start:end], idf[start:end], words, lengths.cumsum(), wanted)
             places = np.hstack([[np.full(len(e), number), s.ids[e], s.parts[e]] for (number, s), e in kept])
-            chosen += map(_Pick, *places[:, rows[:, 0].astype(np.int64)].tolist(), rows[:, 1:].tolist())
+            chosen += map(_Pick, *places[:, rows[:, 0].astype(np.int64)].tolist(), rows[:, 1:].tolist(), strict=True)
         return picks

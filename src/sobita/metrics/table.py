@@ -30,7 +30,9 @@ def columns(lines: Sequence[Sequence[str]]) -> str:
     """Cells in aligned columns, the first to the left and the others to the right. A line of one cell is a heading."""
     widths = [max(map(len, column)) for column in zip(*(line for line in lines if len(line) > 1), strict=True)]
     return "\n".join(
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) if len(line) > 1 else "".join(line)
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:], strict=True)])
+        if len(line) > 1
+        else "".join(line)
         for line in lines
     )
 

@@ -93,7 +93,7 @@ class TermHitRate:
     def score(self, sources: Sequence[str], outputs: Sequence[str], references: Sequence[str]) -> TermScores:
         if not len(sources) == len(outputs) == len(references):
             raise InputError(f"{len(sources)} sources, {len(outputs)} outputs and {len(references)} references")
-        return self.reduce(map(self.statistics, sources, outputs, references))
+        return self.reduce(map(self.statistics, sources, outputs, references, strict=True))
 
 
 class TermMetric:

@@ -201,7 +201,7 @@ def _is_made_up(draft: Draft, position: int, demand: _Demand) -> bool:
     end = _word_end(draft, position)
     rest = "".join(draft.vocabulary.texts[token & ID_MASK] for token in draft.tokens[position:end])
     if len(rest) > 2:
-        looks = draft.attention[position, draft.source.first : -1].max()
+        looks = float(draft.attention[position, draft.source.first : -1].max())
         return looks < 0.15 or _share_on(draft, demand.span, position, end) > 0.4
     word = draft.text[: draft.starts[position] + len(rest)].lower()
     return demand.singular and not word.endswith(tuple(form.lower() for form in demand.forms))

@@ -43,13 +43,13 @@ class Draft:
         before, here = self.text[self.starts[position] - 1 : self.starts[position]], self.flags(position)
         return before.isalnum() and bool(here & (HAS_LETTER | HAS_DIGIT))
 
-    def without(self, position: int, others: Sequence[int] = ()) -> "Job[Draft]":
+    def without(self, position: int, others: Sequence[int] = ()) -> Job[Draft]:
         """Translate on from `position` with a token other than the one there, and other than `others`."""
         return self.rewritten(position, bans={position: [*others, self.tokens[position] & ID_MASK]})
 
     def rewritten(
         self, position: int, options: Options = (), bans: dict[int, Sequence[int]] | None = None
-    ) -> "Job[Draft]":
+    ) -> Job[Draft]:
         """Keep the tokens before `position`, write one of the `options`, and translate on from there."""
         hypothesis = self.hypothesis.fork(position)
         hypothesis.options = options

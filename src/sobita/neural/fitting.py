@@ -19,7 +19,7 @@ class Steps(NamedTuple):
     right: np.ndarray  # [steps, candidates]: true for the token that was written, if it is a candidate
 
     @staticmethod
-    def join(parts: Sequence["Steps"]) -> "Steps":
+    def join(parts: Sequence[Steps]) -> Steps:
         return Steps(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 

@@ -31,7 +31,7 @@ class Gate:
         self.fingerprint = hashlib.blake2b(weights["w0"].tobytes(), digest_size=8).hexdigest()
 
     @classmethod
-    def load(cls, path: Path) -> "Gate":
+    def load(cls, path: Path) -> Gate:
         try:
             with safetensors.safe_open(path, "numpy") as file:
                 version = (file.metadata() or {}).get("version")

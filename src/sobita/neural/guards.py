@@ -60,7 +60,7 @@ def misleading(
     found = []
     for example in examples:
         if example.similarity >= _NEAR and (
-            (flipped and negative not in map(is_negative, sides(example), languages))
+            (flipped and negative not in map(is_negative, sides(example), languages, strict=True))
             or _ignores_difference((source, text), sides(example), map(sides, examples), languages)
         ):
             found.append(example)
@@ -112,8 +112,8 @@ def _ignores_difference(pair: Sides, example: Sides, all_examples: Iterable[Side
 
     The other examples may show that the word makes no difference.
     """
-    given, written = map(_stems, pair, languages)
-    example_given, example_written = map(_stems, example, languages)
+    given, written = map(_stems, pair, languages, strict=True)
+    example_given, example_written = map(_stems, example, languages, strict=True)
     new, own = given - example_given, example_given - given
     if not (written <= example_written if new else own and example_written <= written):
         return False

@@ -74,7 +74,7 @@ def _cached(name: str) -> Path | None:
         folder = Path(config).parent
         has_pieces = any(folder.glob("*.spm")) or any(folder.glob("*.model")) or (folder / "tokenizer.json").exists()
         return folder if has_pieces and all(path.is_file() for path in weight_files(folder)) else None
-    except (ModelError, ValueError):
+    except ModelError, ValueError:
         return None
 
 

@@ -106,7 +106,7 @@ _files: Recent[_File] = Recent(64)
 class KeyCache:
     """The keys of examples, for one model and language pair."""
 
-    def __init__(self, model: "Model", prompt: Prompt, languages: tuple[str, str]) -> None:
+    def __init__(self, model: Model, prompt: Prompt, languages: tuple[str, str]) -> None:
         self._model, self._prompt, self._languages = model, prompt, languages
         settings = repr((_VERSION, SHAPE_VERSION, model.key_space, type(model.network).__name__, prompt, languages))
         self._name = f"keys-{hashlib.blake2b(settings.encode(), digest_size=8).hexdigest()}.sqlite"

@@ -33,11 +33,11 @@ _SAMPLE_BYTES = 1 << 16
 class Model:
     """Safe to share between threads and translators, whose sentences then share batches."""
 
-    _loaded: ClassVar["WeakValueDictionary[tuple[str, Path], Model]"] = WeakValueDictionary()
+    _loaded: ClassVar[WeakValueDictionary[tuple[str, Path], Model]] = WeakValueDictionary()
     _loading = threading.Lock()
 
     @classmethod
-    def load(cls, name: str | os.PathLike[str], precision: type = np.int8) -> "Model":
+    def load(cls, name: str | os.PathLike[str], precision: type = np.int8) -> Model:
         """A model by its Hugging Face name or folder. `np.float32` is a slower precision to check int8 against."""
         folder = find_checkpoint(name if isinstance(name, str) else Path(name))
         read_family(folder)  # says best what is wrong with a folder

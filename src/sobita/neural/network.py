@@ -25,7 +25,7 @@ class Cache:
         self.cells = cells
         self.place = (cells.ctypes.data, cells.strides[0])
 
-    def copy(self, length: int, capacity: int = 0) -> "Cache":
+    def copy(self, length: int, capacity: int = 0) -> Cache:
         """A cache of its own that starts with the first `length` positions of this one."""
         count, room, width = self.cells.shape
         cells = np.empty((count, max(room, capacity), width), np.uint16)

@@ -9,13 +9,12 @@ from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from sobita.neural.network import Network
 from sobita.neural.search import Search, advance, prepare
 
-Value = TypeVar("Value")
-Job = Generator[list[Search], None, Value]
+type Job[Value] = Generator[list[Search], None, Value]
 """Yields searches, and is resumed when all of them are over."""
 
 _ROWS = 96
@@ -53,7 +52,7 @@ class Scheduler:
         self._urgent, self._bulk = _Lane(), _Lane()
         self._changed = threading.Condition()
 
-    def submit(self, jobs: Iterable[Job[Value]], *, urgent: bool) -> list[Future[Value]]:
+    def submit[Value](self, jobs: Iterable[Job[Value]], *, urgent: bool) -> list[Future[Value]]:
         """Jobs start in the order given. One whose future is cancelled before that is dropped."""
         tasks, lane = [_Task(job) for job in jobs], self._urgent if urgent else self._bulk
         with self._changed:

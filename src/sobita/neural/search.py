@@ -56,7 +56,7 @@ class Hypothesis:
         self.bans: dict[int, Sequence[int] | np.ndarray] = {}  # by position
         self.slot = 0  # the one that a slot token would write now, counted from 1
 
-    def fork(self, length: int) -> "Hypothesis":
+    def fork(self, length: int) -> Hypothesis:
         """A copy that has only the first `length` tokens, and the step after them if that was taken."""
         copy = Hypothesis(self.past.copy(length + 1), *self.attention.shape)
         copy.tokens, copy.bans = self.tokens[:length], {at: ids for at, ids in self.bans.items() if at <= length}
@@ -85,7 +85,7 @@ class Search:
         self.neighbours: Neighbours | None = None
         self.observations: list[Observation] | None = None  # set to a list to record the steps
 
-    def resumed(self, hypothesis: Hypothesis, pause: int | None = None) -> "Search":
+    def resumed(self, hypothesis: Hypothesis, pause: int | None = None) -> Search:
         """A greedy search of the same sentence that goes on from a hypothesis."""
         search = object.__new__(Search)
         search.__dict__.update(

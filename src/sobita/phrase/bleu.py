@@ -35,7 +35,7 @@ class References(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def of(cls, references: Sequence[Sequence[str]]) -> "References":
+    def of(cls, references: Sequence[Sequence[str]]) -> References:
         most: Counter[int] = Counter()
         lengths = []
         for words in references:
@@ -44,7 +44,7 @@ class References(NamedTuple):
             lengths.append(len(units))
             keys, found = [0] * len(units), Counter[int]()
             for order in range(ORDERS):
-                keys = list(map(extend, keys, units[order:]))
+                keys = list(map(extend, keys, units[order:], strict=False))
                 found.update(keys)
             most |= found
         return cls(np.array(lengths), *np.array(sorted(most.items()), np.int64).reshape(-1, 2).T.copy())

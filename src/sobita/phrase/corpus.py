@@ -24,7 +24,7 @@ class Text(NamedTuple):
     words: np.ndarray
     starts: np.ndarray
 
-    def part(self, sentences: range) -> "Text":
+    def part(self, sentences: range) -> Text:
         return Text(self.words, self.starts[sentences.start : sentences.stop + 1])
 
 
@@ -35,7 +35,7 @@ class Bitext(NamedTuple):
     target: Text
     links: Text
 
-    def part(self, sentences: range) -> "Bitext":
+    def part(self, sentences: range) -> Bitext:
         return Bitext(*(text.part(sentences) for text in self))
 
 

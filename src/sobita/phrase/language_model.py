@@ -30,7 +30,7 @@ class LanguageModel(NamedTuple):
     states: np.ndarray
 
     @classmethod
-    def build(cls, ngrams: np.ndarray) -> "LanguageModel":
+    def build(cls, ngrams: np.ndarray) -> LanguageModel:
         words = int(np.count_nonzero(ngrams["context"] == EMPTY)) - 1
         arcs = np.zeros((len(ngrams) - words) * 3 // 2 + 1, _ARC)
         model = cls(ngrams, np.zeros(words, _ARC), arcs, np.zeros(len(ngrams), _STATE))

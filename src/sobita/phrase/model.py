@@ -56,7 +56,7 @@ class PhraseModel:
     tables: str = field(default_factory=lambda: f"tables-{secrets.token_hex(8)}")
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> "PhraseModel":
+    def load(cls, folder: str | os.PathLike[str]) -> PhraseModel:
         folder = Path(folder).expanduser()
         if not is_phrase_model(folder):
             raise ModelError(f"{folder} is not a phrase-based model: it has no {_SETTINGS}")
@@ -71,7 +71,7 @@ class PhraseModel:
             raise ModelError(f"the model in {folder} is damaged ({type(error).__name__}: {error})") from error
 
     @classmethod
-    def _mapped(cls, folder: Path, settings: dict[str, Any]) -> "PhraseModel":
+    def _mapped(cls, folder: Path, settings: dict[str, Any]) -> PhraseModel:
         def array(name: str) -> np.ndarray:
             # Copy-on-write, because numba would compile everything twice for read-only arrays.
             return np.asarray(np.load(folder / settings["tables"] / f"{name}.npy", mmap_mode="c"))
@@ -105,7 +105,7 @@ class PhraseModel:
             if _TABLES.fullmatch(old.name) and old.name != self.tables:
                 shutil.rmtree(old, ignore_errors=True)
 
-    def with_weights(self, weights: np.ndarray) -> "PhraseModel":
+    def with_weights(self, weights: np.ndarray) -> PhraseModel:
         return replace(self, weights=weights)
 
     @cached_property

@@ -51,11 +51,11 @@ class Options(NamedTuple):
     strangers: tuple[str, ...] = ()
 
     @classmethod
-    def in_table(cls, table: Table, source: np.ndarray, vocabulary: Vocabulary) -> "Options":
+    def in_table(cls, table: Table, source: np.ndarray, vocabulary: Vocabulary) -> Options:
         rows, words = _look_up(source, *table)
         return cls(rows, words, vocabulary)
 
-    def plus(self, proposals: Sequence[Proposal]) -> "Options":
+    def plus(self, proposals: Sequence[Proposal]) -> Options:
         if not proposals:
             return self
         known, size = self.vocabulary.ids, len(self.vocabulary)

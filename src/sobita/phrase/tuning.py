@@ -172,7 +172,7 @@ def _run(
         weights = max(climbs, key=lambda climb: climb[0])[1]
         latest = translate(weights, _BEST if done < ROUNDS else 1)
         best = max(best, (_top_bleu(latest), weights), key=lambda result: result[0])
-        lists = list(map(_merged, lists, latest))
+        lists = list(map(_merged, lists, latest, strict=True))
         progress(1)
     return best
 

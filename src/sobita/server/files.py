@@ -26,7 +26,6 @@ from sobita.server import limits
 from sobita.server.jobs import Job
 from sobita.server.service import Caller, Names, Setup
 from sobita.store import Glossary, ImportReport, Memory
-from sobita.store.catalogue import Kind
 from sobita.text.checks import problems
 from sobita.text.languages import normal
 
@@ -116,7 +115,7 @@ class _Choosing:
     def fingerprint(self) -> str:
         return ""  # nothing is resumed
 
-    def with_pairs(self, pairs: Iterable[Pair], name: str) -> "_Choosing":
+    def with_pairs(self, pairs: Iterable[Pair], name: str) -> _Choosing:
         return replace(self, own=(pairs, name))
 
     def stream(self, segments: Iterable[str | tuple[str, str]]) -> Iterator[Translation]:
@@ -162,7 +161,7 @@ def _harmless(name: str) -> str:
     return f"_{name}" if not name or re.fullmatch(r"(?i)con|prn|aux|nul|com\d|lpt\d", PurePath(name).stem) else name
 
 
-def start_import(
+def start_import[Kind: (Memory, Glossary)](
     caller: Caller, kind: type[Kind], id: int, uploads: Sequence[Upload], source: str, target: str, encoding: str | None
 ) -> Job:
     caller.writing(kind).title(id)
@@ -179,7 +178,7 @@ def start_import(
     return caller.service.jobs.start(job, work)
 
 
-def import_files(
+def import_files[Kind: (Memory, Glossary)](
     caller: Caller,
     kind: type[Kind],
     id: int,

@@ -86,7 +86,7 @@ class Job:
                 piece = self._result.read(_PIECE_BYTES)
             yield piece
 
-    def run(self, work: Callable[["Job"], None]) -> None:
+    def run(self, work: Callable[[Job], None]) -> None:
         self.state = "running"
         try:
             with self.inputs:

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from sobita.core.errors import InputError, LimitError
@@ -17,14 +17,13 @@ from sobita.server.metrics import Metrics
 from sobita.server.models import Models
 from sobita.server.splitting import split
 from sobita.store import Catalogue, Glossary, Key, Memory, Store
-from sobita.store.catalogue import CORRECTIONS, Kind
+from sobita.store.catalogue import CORRECTIONS
 from sobita.store.requests import RequestLog
 from sobita.text.detection import detect
 from sobita.text.languages import normal
 
 Names = Sequence[str | Memory | Glossary] | None
 """Memories or glossaries, by name or as the caller has opened them. None leaves the choice to the service."""
-_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -74,7 +73,7 @@ class Service:
             self._in_use[key] = translator
         return translator
 
-    def admit(self, secret: str) -> "Caller":
+    def admit(self, secret: str) -> Caller:
         if not self.needs_key:
             return Caller(self, None)
         if key := self.store.keys.find(secret):
@@ -102,10 +101,10 @@ class Caller:
         self.writes = key is None or key.writes
         self._key = key
 
-    def reading(self, kind: type[Kind]) -> Catalogue[Kind]:
+    def reading[Kind: (Memory, Glossary)](self, kind: type[Kind]) -> Catalogue[Kind]:
         return self.service.store.catalogue(kind, self._key)
 
-    def writing(self, kind: type[Kind]) -> Catalogue[Kind]:
+    def writing[Kind: (Memory, Glossary)](self, kind: type[Kind]) -> Catalogue[Kind]:
         if not self.writes:
             raise ForbiddenError("this API key may only read")
         return self.reading(kind)
@@ -205,12 +204,14 @@ class Caller:
         return titles[0].name if titles else self._key.name
 
     @staticmethod
-    def few(named: Sequence[_Item]) -> Sequence[_Item]:
+    def few[Item](named: Sequence[Item]) -> Sequence[Item]:
         if len(named) > limits.MAX_NAMED:
             raise LimitError(f"a request may name at most {limits.MAX_NAMED} memories, glossaries or languages")
         return named
 
-    def _open(self, kind: type[Kind], named: Sequence[Any], source: str, target: str) -> list[Kind]:
+    def _open[Kind: (Memory, Glossary)](
+        self, kind: type[Kind], named: Sequence[Any], source: str, target: str
+    ) -> list[Kind]:
         """What is named must exist, but may be empty so far."""
         catalogue = self.reading(kind)
         return [

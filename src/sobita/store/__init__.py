@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from sobita.core.paths import data_folder
-from sobita.store.catalogue import Catalogue, Kind, Title
+from sobita.store.catalogue import Catalogue, Title
 from sobita.store.database import Database
 from sobita.store.glossary import Glossary
 from sobita.store.keys import Key, Keys
@@ -34,7 +34,7 @@ class Store:
     def glossary(self, name: str | int, source: str, target: str, *, create: bool = False) -> Glossary:
         return self.glossaries.open(name, source, target, create=create)
 
-    def catalogue(self, kind: type[Kind], key: Key | None = None) -> Catalogue[Kind]:
+    def catalogue[Kind: (Memory, Glossary)](self, kind: type[Kind], key: Key | None = None) -> Catalogue[Kind]:
         """All memories or glossaries, or those that an API key may use."""
         return Catalogue(self._database, kind, None if key is None or key.unlimited else key.id)
 

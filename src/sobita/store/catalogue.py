@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sobita.core.errors import InputError, LimitError, NotFoundError
 from sobita.core.records import Skipped
@@ -20,8 +20,6 @@ _NAMES_IN_A_MESSAGE = 20
 CORRECTIONS = "corrections"
 """The memory that learns when none is named. No limited key may take the name, or it would see what others teach."""
 
-Kind = TypeVar("Kind", Memory, Glossary)
-
 
 class Title(NamedTuple):
     """A named memory or glossary, which may hold any number of language pairs. Its id is never reused."""
@@ -32,7 +30,7 @@ class Title(NamedTuple):
     created: datetime
 
 
-class Catalogue(Generic[Kind]):
+class Catalogue[Kind: (Memory, Glossary)]:
     """Wherever a method takes `which`, that is a name or a title's id.
 
     With the id of an API `key`, only the titles granted to that key exist, and those made here are granted to it.
@@ -207,13 +205,13 @@ class Catalogue(Generic[Kind]):
             raise InputError(f"there is already a {self.kind} {name!r}")
 
 
-def _fitting(collections: list[Kind], source: str, target: str) -> list[Kind]:
+def _fitting[Kind: (Memory, Glossary)](collections: list[Kind], source: str, target: str) -> list[Kind]:
     fitting = [c for c in collections if serves(c.source, source) and serves(c.target, target)]
     fitting = [c for c in fitting if c.target == target] or fitting
     return [c for c in fitting if c.source == source] or fitting
 
 
-def _languages(collections: list[Kind]) -> str:
+def _languages[Kind: (Memory, Glossary)](collections: list[Kind]) -> str:
     return ", ".join(f"{collection.source} to {collection.target}" for collection in collections)
 
 

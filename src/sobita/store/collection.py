@@ -6,15 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from sobita.core.errors import InputError, LimitError, NotFoundError
 from sobita.core.paths import cache_folder
 from sobita.core.records import MAX_SEGMENT_CHARACTERS, Pair, Skipped, Term
 from sobita.store.database import Database, fold
 from sobita.store.report import ImportReport
-
-Row = TypeVar("Row", Pair, Term)
 
 _PAGE = 2000
 _IMPORT_CACHE_KB = 128 * 1024
@@ -28,7 +26,7 @@ def text_hash(text: str) -> bytes:
         raise InputError("the text is not valid Unicode") from error
 
 
-class Collection(ABC, Generic[Row]):
+class Collection[Row: (Pair, Term)](ABC):
     """Ids grow with recency and are never reused, and the text under an id never changes.
 
     `uid` is random and safe as a folder name. Whatever is kept in `cache_folder()/"memories"/uid` goes on deletion.

@@ -13,8 +13,7 @@ from typing import Any
 
 from sobita.core.errors import NotFoundError
 from sobita.core.paths import cache_folder
-from sobita.store import ImportReport, Store
-from sobita.store.catalogue import Kind
+from sobita.store import Glossary, ImportReport, Memory, Store
 from sobita.store.database import FORMAT_VERSION, DamagedCacheError, remove_files
 from sobita.text.languages import normal
 
@@ -29,7 +28,9 @@ _KEEP_ORPHAN_SECONDS = 3600
 _log = logging.getLogger(__name__)
 
 
-def as_path(kind: type[Kind], given: str | os.PathLike[str], has_known_suffix: bool) -> Path | None:
+def as_path[Kind: (Memory, Glossary)](
+    kind: type[Kind], given: str | os.PathLike[str], has_known_suffix: bool
+) -> Path | None:
     """The file or folder that a user means, or None for a name in the store.
 
     An existing file of a known format comes first, then a stored name, then whatever else is at that path.
@@ -44,7 +45,7 @@ def as_path(kind: type[Kind], given: str | os.PathLike[str], has_known_suffix: b
     return Path(given)
 
 
-def open_copy(
+def open_copy[Kind: (Memory, Glossary)](
     kind: type[Kind], path: Path, files: list[Path], read: Callable[[], Iterable[Any]], source: str, target: str
 ) -> Kind:
     """The read-only collection for `path`. The rows that `read` gives are used only if one of `files` has changed."""

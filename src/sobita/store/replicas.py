@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sobita.core.errors import StoreError
-from sobita.store import Store
-from sobita.store.catalogue import Kind
+from sobita.store import Glossary, Memory, Store
 from sobita.store.collection import Collection
 
 
@@ -27,7 +26,7 @@ def write_replica(collection: Collection[Any], path: Path) -> Path:
     return path
 
 
-def open_replica(kind: type[Kind], path: Path, name: str) -> Kind:
+def open_replica[Kind: (Memory, Glossary)](kind: type[Kind], path: Path, name: str) -> Kind:
     catalogue = Store(path).catalogue(kind)
     [collection] = catalogue.collections(catalogue.titles()[0].id)
     collection.name, collection.read_only = name, True

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lxml import etree
 from rapidfuzz import fuzz
@@ -22,7 +22,6 @@ from sobita.text.sentences import UNSPACED
 TABLE_FORMATS = ("tsv", "csv")
 FORMATS = (*TABLE_FORMATS, "xlf", "xliff")
 
-_Item = TypeVar("_Item")
 _WORD = re.compile(rf"(?=\w)[{UNSPACED}]{{1,3}}|\w[^\s{UNSPACED}]*")
 _DOMAIN_HEADERS = {"domain", "label", "category", "topic"}
 _PARAPHRASE_RATIO = 50
@@ -46,7 +45,7 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text))
 
 
-def sample(items: Sequence[_Item], count: int, seed: int) -> list[_Item]:
+def sample[Item](items: Sequence[Item], count: int, seed: int) -> list[Item]:
     """`count` items in random order. With the same items and seed, a larger sample begins with a smaller one."""
     shuffled = list(items)
     random.Random(seed).shuffle(shuffled)

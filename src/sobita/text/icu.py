@@ -112,7 +112,7 @@ class Message:
         return "".join(part.restore(renderings) for part in self._parts)
 
 
-def _parts(text: str, branch: Branch, job: _Job, depth: int) -> list["_Part"]:
+def _parts(text: str, branch: Branch, job: _Job, depth: int) -> list[_Part]:
     """Cut the text between sentences, so that as many parts as possible have just one choice."""
     if depth > MAX_DEPTH:
         raise LimitError(f"an ICU message is nested more than {MAX_DEPTH} deep")

@@ -17,7 +17,7 @@ class _Element:
     opening: str = ""
     closing: str = ""
     pinned: str = ""
-    children: list["_Element"] = field(default_factory=list)
+    children: list[_Element] = field(default_factory=list)
 
 
 _Placed = tuple[int, int, _Element]

@@ -56,7 +56,7 @@ class InstanceEngine(ABC):
         self.generic, self.options, self.device = generic, options, device
         self.fingerprint = f"{generic.fingerprint} {options} {device.type}"
 
-    def at_rate(self, rate: float) -> "InstanceEngine":
+    def at_rate(self, rate: float) -> InstanceEngine:
         other = copy.copy(self)
         InstanceEngine.__init__(other, self.generic, self.options._replace(rate=rate), self.device)
         return other

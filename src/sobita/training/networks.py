@@ -22,7 +22,7 @@ from sobita.neural.tensors import Tensors
 from sobita.training.transformer import KeysValues, Tokens, Transformer, View
 
 _EXIT_SECONDS = 10
-_shared: "WeakKeyDictionary[Model, Recent[Model]]" = WeakKeyDictionary()
+_shared: WeakKeyDictionary[Model, Recent[Model]] = WeakKeyDictionary()
 
 
 class OpenNetwork(Network):
@@ -62,7 +62,7 @@ class _TensorCache:
     def __init__(self, cells: Tensor) -> None:
         self.cells = cells
 
-    def copy(self, length: int, capacity: int = 0) -> "_TensorCache":
+    def copy(self, length: int, capacity: int = 0) -> _TensorCache:
         return _TensorCache(functional.pad(self.cells, (0, 0, 0, max(capacity - self.cells.shape[1], 0))))
 
 

@@ -34,7 +34,7 @@ class Tokens(NamedTuple):
     """Which sentence of its row a token belongs to, from 1. Padding has 0."""
 
     @staticmethod
-    def of(rows: Sequence[Sequence[Sequence[int]]], device: torch.device, length: int = 0) -> "Tokens":
+    def of(rows: Sequence[Sequence[Sequence[int]]], device: torch.device, length: int = 0) -> Tokens:
         cells = np.zeros((3, len(rows), length or max(sum(map(len, row)) for row in rows)), np.int64)
         for number, row in enumerate(rows):
             columns = [(id, at, sentence) for sentence, ids in enumerate(row, 1) for at, id in enumerate(ids)]

@@ -33,7 +33,7 @@ class Cluster:
         self.address, self._limit = address, cores
         self._connected = False
 
-    def __enter__(self) -> "Cluster":
+    def __enter__(self) -> Cluster:
         return self
 
     def __exit__(self, *exception: object) -> None:

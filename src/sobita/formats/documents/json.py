@@ -31,7 +31,7 @@ class _Node:
     start: int
     end: int
     string: str | None = None
-    children: "dict[str | int, _Node]" = field(default_factory=dict)
+    children: dict[str | int, _Node] = field(default_factory=dict)
 
 
 class Json(Document):

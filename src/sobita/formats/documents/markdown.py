@@ -141,7 +141,7 @@ def _codes(content: str, raw: str, references: dict[str, Any]) -> Iterator[_Span
     yield from _token_codes(tokens, raw, 0)
 
 
-def _token_codes(tokens: "list[Token]", raw: str, shift: int) -> Iterator[_Span]:
+def _token_codes(tokens: list[Token], raw: str, shift: int) -> Iterator[_Span]:
     verbatim: tuple[str, int] | None = None
     for token in tokens:
         if "span" not in token.meta:
@@ -177,7 +177,7 @@ def _token_codes(tokens: "list[Token]", raw: str, shift: int) -> Iterator[_Span]
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     """markdown-it knows the lines of a block, but not the offsets of inline markup. Its rules are made to note them."""
     from markdown_it import MarkdownIt, rules_inline
 

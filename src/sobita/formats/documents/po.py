@@ -304,7 +304,7 @@ def _folded(row: str) -> list[str]:
 def _decodes(data: bytes, encoding: str, text: str) -> bool:
     try:
         return data.decode(encoding) == text
-    except (LookupError, UnicodeDecodeError):
+    except LookupError, UnicodeDecodeError:
         return False
 
 

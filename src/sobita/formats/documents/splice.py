@@ -31,7 +31,7 @@ class Entry:
     """What goes before this entry when it follows another, such as a comma, a line end and indentation."""
     blank: bool = False
     """Whether it holds nothing worth keeping."""
-    children: "dict[Hashable, Entry] | None" = None
+    children: dict[Hashable, Entry] | None = None
     tail: int = 0
     """Where new children go."""
     movable: bool = True

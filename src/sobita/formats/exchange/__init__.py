@@ -3,12 +3,10 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from sobita.core.errors import InputError, NotFoundError
 from sobita.core.records import Progress
 
-_Item = TypeVar("_Item")
 _PROGRESS_STEP = 1000
 
 
@@ -42,12 +40,12 @@ def export_format(path: Path | None, format: str | None, formats: Collection[str
     return format
 
 
-def counted(items: Iterable[_Item], progress: Progress | None) -> Iterable[_Item]:
+def counted[Item](items: Iterable[Item], progress: Progress | None) -> Iterable[Item]:
     """The same items, with `progress` told as they pass."""
     return _counted(items, progress) if progress else items
 
 
-def _counted(items: Iterable[_Item], progress: Progress) -> Iterator[_Item]:
+def _counted[Item](items: Iterable[Item], progress: Progress) -> Iterator[Item]:
     count = 0
     for count, item in enumerate(items, 1):
         yield item

@@ -41,7 +41,7 @@ class Fields:
         texts = self.texts(name) if name in self else []
         return [item.strip() for text in texts for item in text.split(",") if item.strip()]
 
-    def records(self, name: str) -> list["Fields"]:
+    def records(self, name: str) -> list[Fields]:
         """A JSON list of objects; none if the field is missing."""
         records = self._values.get(name) or []
         if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):

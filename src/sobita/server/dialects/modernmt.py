@@ -21,7 +21,6 @@ from sobita.server.dialects.fields import Asked, as_id
 from sobita.server.protocol import Json, Protocol, admitted_by
 from sobita.server.service import Caller, check_texts
 from sobita.store import Glossary, Memory, Title
-from sobita.store.catalogue import Kind
 from sobita.text.detection import detect
 
 
@@ -181,7 +180,9 @@ def _by_weight(vector: list[str]) -> list[str]:
     return sorted((id for id in weights if weights[id] > 0), key=lambda id: -weights[id])
 
 
-def _named(caller: Caller, kind: type[Kind], ids: Sequence[str], source: str, target: str) -> list[Kind]:
+def _named[Kind: (Memory, Glossary)](
+    caller: Caller, kind: type[Kind], ids: Sequence[str], source: str, target: str
+) -> list[Kind]:
     """Clients send the same ids for all language pairs, so one that lacks this pair is no error."""
     names = [caller.reading(Memory).title(as_id(id)).name for id in caller.few(ids)]
     return caller.reading(kind).serving(source, target, names)
