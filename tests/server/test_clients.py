@@ -46,7 +46,7 @@ def test_deepl_text(deepl, translator, url):
     done = translator.translate_text(marked, source_lang="en", target_lang="de", tag_handling="xml", ignore_tags="x,k")
     assert done.text == 'öffne <x id="5"></x> &amp; <k>the <k>red</k></k> <b>Datei</b> [X1X]'
     assert [language.code for language in translator.get_source_languages()] == ["EN", "FR"]
-    assert [language.code for language in translator.get_target_languages()] == ["DE", "FR"]
+    assert {language.code for language in translator.get_target_languages()} == {"DE", "FR"}
     assert len(translator.get_glossary_languages()) == 3
     usage = translator.get_usage()
     assert usage.character.count > 26 and not usage.any_limit_reached
@@ -66,14 +66,13 @@ def test_deepl_glossaries_of_version_2(deepl, translator):
             translator.translate_text("folder", source_lang="EN", target_lang="DE", glossary=glossary).text == expected
         )
     translator.delete_glossary(first)
-    with pytest.raises(deepl.GlossaryNotFoundException):
+    with pytest.raises(deepl.NotFoundException):
         translator.get_glossary(first.glossary_id)
 
 
 def test_deepl_glossaries_of_version_3(deepl, translator):
     def entries():
-        [found] = translator.get_multilingual_glossary_entries(glossary, "en", "de").dictionaries
-        return deepl.convert_tsv_to_dict(found.entries)
+        return translator.get_multilingual_glossary_dictionary_entries(glossary, "en", "de").entries
 
     dictionary = deepl.api_data.MultilingualGlossaryDictionaryEntries
     glossary = translator.create_multilingual_glossary(
@@ -88,7 +87,8 @@ def test_deepl_glossaries_of_version_3(deepl, translator):
     with pytest.raises(deepl.DeepLException, match="entry 1 has no translation"):
         translator.create_glossary_from_csv("bad", "en", "de", "lone")
     assert entries() == {"file": "File"}
-    assert translator.translate_text("red", source_lang="EN", target_lang="FR", glossary=glossary).text == "rouge"
+    chosen = deepl.TranslationCustomizations(glossary_ids=[glossary])
+    assert translator.translate_text("red", source_lang="EN", target_lang="FR", customizations=chosen).text == "rouge"
     translator.update_multilingual_glossary_name(glossary, "new")
     translator.delete_multilingual_glossary_dictionary(glossary, source_lang="en", target_lang="fr")
     assert [(one.name, len(one.dictionaries)) for one in translator.list_multilingual_glossaries()] == [("new", 1)]

@@ -41,6 +41,13 @@ class Fields:
         texts = self.texts(name) if name in self else []
         return [item.strip() for text in texts for item in text.split(",") if item.strip()]
 
+    def record(self, name: str) -> Fields:
+        """A JSON object; an empty one if the field is missing."""
+        record = self._values.get(name) or {}
+        if not isinstance(record, dict):
+            raise InputError(f"{name} must be an object")
+        return Fields(record)
+
     def records(self, name: str) -> list[Fields]:
         """A JSON list of objects; none if the field is missing."""
         records = self._values.get(name) or []
