@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from sobita.core.engine import Engine
 from sobita.core.errors import InputError
 from sobita.neural.engine import NeuralEngine
-from sobita.neural.gate import gate_for
+from sobita.neural.gate import tuned_gate
 from sobita.neural.model import Model
 
 if TYPE_CHECKING:
@@ -79,4 +79,4 @@ def make_engine(model: AnyModel, source: str, target: str, memories: list[str], 
             memories=memories,
             options=settings.instance,
         )
-    return NeuralEngine(model, source, target, beam=beam, threads=threads, gate=gate_for(model.identity, memories))
+    return NeuralEngine(model, source, target, beam=beam, threads=threads, gate=tuned_gate(model.identity, memories))

@@ -49,7 +49,7 @@ def test_deepl_text(deepl, translator, url):
     assert {language.code for language in translator.get_target_languages()} == {"DE", "FR"}
     assert len(translator.get_glossary_languages()) == 3
     usage = translator.get_usage()
-    assert usage.character.count > 26 and not usage.any_limit_reached
+    assert usage.character.count > 26 and not usage.any_character_limit_reached
     with pytest.raises(deepl.DeepLException, match="does not translate en to it"):
         translator.translate_text("a", source_lang="en", target_lang="it")
     with pytest.raises(deepl.AuthorizationException):

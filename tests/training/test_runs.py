@@ -12,8 +12,12 @@ from training import toy
 from sobita import Translator
 from sobita.cli import main
 from sobita.core.errors import InputError, StoreError
+from sobita.core.records import Pair
+from sobita.memory.retrieval import Memories
+from sobita.neural.gate import Gate, read_gate
 from sobita.neural.model import Model
 from sobita.neural.tensors import Tensors
+from sobita.neural.tuning import tune
 from sobita.training import loop
 from sobita.training.corpus import finetune, split
 from sobita.training.estimates import epoch_seconds
@@ -158,3 +162,32 @@ def test_an_estimate_grows_with_the_pairs(marian, monkeypatch):
 def test_without_torch_the_extra_is_named():
     code = "import sys; sys.modules['torch'] = None; import sobita.training"
     assert "train extra" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+
+
+def test_a_fine_tuned_model_has_its_own_gate_only_for_pairs_that_it_learned(marian, tmp_path, monkeypatch):
+    def gates(translator):
+        used.clear()
+        translator.translate("the big cat sees a red dog again")
+        return set(used)
+
+    dev, used, outputs = toy.pairs(60, 7, toy.DOMAIN), [], Gate.outputs
+    tuned(marian, tmp_path / "out", DOMAIN, dev=dev)
+    monkeypatch.setattr(Gate, "outputs", lambda gate, features: used.append(gate) or outputs(gate, features))
+    memory = toy.write(tmp_path / "memory.tsv", toy.unseen(DOMAIN, dev))
+    translator = Translator("en", "it", model=tmp_path / "out", memory=memory)
+    learned = translator.engine.learned
+    corrected = translator.with_pairs([Pair("the big cat sees a red dog now", "il micio vede un cane")], "new")
+
+    assert toy.unseen(DOMAIN, dev)[0][:2] in learned and dev[0][:2] not in learned
+    assert learned.gate.fingerprint != read_gate().fingerprint
+    assert gates(translator) == {learned.gate}
+    assert read_gate() in gates(corrected)
+    with pytest.raises(InputError, match="that the model was fine-tuned on do not count"):
+        tune(translator.engine, Memories(translator.memories))
+
+
+def test_a_damaged_record_of_learned_pairs_is_named(marian, tmp_path):
+    tuned(marian, tmp_path / "out", DOMAIN[:60])
+    (tmp_path / "out/sobita/learned.safetensors").write_bytes(b"cut")
+    with pytest.raises(StoreError, match=r"learned\.safetensors is damaged; delete it"):
+        Translator("en", "it", model=tmp_path / "out")

@@ -8,9 +8,10 @@ import numpy as np
 from sobita.core.engine import Example, Rendering, Result, Sentence
 from sobita.neural.demands import mend_article, satisfy
 from sobita.neural.draft import Draft
-from sobita.neural.gate import Gate, gate_for
+from sobita.neural.gate import Gate, read_gate
 from sobita.neural.guards import are_foreign, faults, first_suspect, misleading, overlooks
 from sobita.neural.keys import KeyCache
+from sobita.neural.learned import learned_by
 from sobita.neural.model import Model
 from sobita.neural.scheduler import Job
 from sobita.neural.search import Search, Setting
@@ -22,6 +23,7 @@ from sobita.text.sentences import halves
 _LONGEST_SOURCE = 160
 """In tokens. Models lose their way in longer sentences."""
 _RESCUE_BEAM = 3
+_CLOSE = 0.5
 
 
 class NeuralEngine:
@@ -31,14 +33,16 @@ class NeuralEngine:
         self.model, self.beam, self.scheduler = model, beam, model.scheduler(threads)
         self.languages = base(source), base(target)
         self.prompt = model.prompts.prompt(source, target)
-        vocabulary, gate = model.vocabulary, gate or gate_for(model.identity)
+        self.learned = learned_by(model.folder)
+        vocabulary, usual = model.vocabulary, gate or read_gate()
         banned = vocabulary.silent
         if not vocabulary.lost_letters(base(target)):
             banned = np.append(banned, vocabulary.unknown)
         keys = KeyCache(model, self.prompt, self.languages)
-        self.setting = Setting(model.network, vocabulary, keys, gate, banned, self.prompt, base(target))
+        self.setting = Setting(model.network, vocabulary, keys, usual, banned, self.prompt, base(target))
+        self._gate_for_learned = self.learned.gate if self.learned and not gate else usual
         self.longest = min(model.network.family.positions // 2, _LONGEST_SOURCE)
-        self.fingerprint = f"{model.fingerprint} {gate.fingerprint} {beam}"
+        self.fingerprint = f"{model.fingerprint} {usual.fingerprint} {self._gate_for_learned.fingerprint} {beam}"
 
     def sides(self, example: Example) -> tuple[str, str]:
         return sides(example, *self.languages)
@@ -87,8 +91,14 @@ class NeuralEngine:
         return draft
 
     def _drafts(self, source: Source, examples: Sequence[Example], beam: int) -> Job[list[Draft]]:
-        yield [search := Search(self.setting, source, examples, beam, (self.prompt.opening,))]
+        setting = self.setting._replace(gate=self._gate_for_learned) if self._has_learned(examples) else self.setting
+        yield [search := Search(setting, source, examples, beam, (self.prompt.opening,))]
         return [Draft(search, hypothesis) for hypothesis in search.ended]
+
+    def _has_learned(self, examples: Sequence[Example]) -> bool:
+        """Whether the model was fine-tuned on the nearest example, and on all others that are close."""
+        close = [*examples[:1], *(one for one in examples[1:] if one.similarity >= _CLOSE)]
+        return self.learned is not None and all(self.sides(one) in self.learned for one in close)
 
     def _stored(self, source: Source, translation: str) -> Job[Draft | None]:
         """A sentence's stored translation, read by the model so that tags find their words in it."""

@@ -31,13 +31,13 @@ class Gate:
         self.fingerprint = hashlib.blake2b(weights["w0"].tobytes(), digest_size=8).hexdigest()
 
     @classmethod
-    def load(cls, path: Path) -> Gate:
+    def load(cls, path: Path, remedy: str = "run `sobita tune` again, or delete it") -> Gate:
         try:
             with safetensors.safe_open(path, "numpy") as file:
                 version = (file.metadata() or {}).get("version")
                 weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         except safetensors.SafetensorError as error:
-            raise StoreError(f"the gate {path} is damaged; run `sobita tune` again, or delete it") from error
+            raise StoreError(f"the gate {path} is damaged; {remedy}") from error
         if version != str(FORMAT_VERSION):
             raise StoreError(f"the gate {path} has format {version}, and this sobita reads {FORMAT_VERSION}")
         return cls(weights)
@@ -64,9 +64,12 @@ def tuned_path(model: str, memory: str) -> Path:
     return data_folder() / "gates" / f"{model}-{memory}.safetensors"
 
 
-def gate_for(model: str, memories: Sequence[str] = ()) -> Gate:
-    """The gate tuned for the first of the memories that has one, or else the default."""
-    path = next(filter(Path.exists, (tuned_path(model, memory) for memory in memories)), DEFAULT_GATE)
+def tuned_gate(model: str, memories: Sequence[str]) -> Gate | None:
+    """That of the first of the memories that has one."""
+    return next(map(read_gate, filter(Path.exists, (tuned_path(model, memory) for memory in memories))), None)
+
+
+def read_gate(path: Path = DEFAULT_GATE) -> Gate:
     return _loaded.get((path, path.stat().st_mtime_ns), lambda: Gate.load(path))
 
 

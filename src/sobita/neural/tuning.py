@@ -48,10 +48,17 @@ class Tuned(NamedTuple):
 
 def tune(engine: NeuralEngine, memories: Memories, dev: Sequence[Pair] = (), progress: Progress | None = None) -> Tuned:
     """The gate that does best on held-out sentences, which may be the default one."""
-    pairs = dev or sample(memories, SAMPLE)
-    recorded = record(engine, make_lessons(engine, memories, pairs), progress)
+    lessons = make_lessons(engine, memories, dev or sample(memories, SAMPLE))
+    # On what the model knows by heart, the gate would learn to ignore the memory.
+    new = [lesson for lesson in lessons if (lesson.sentence.text, lesson.target or "") not in (engine.learned or ())]
+    recorded = record(engine, new, progress)
     if len(recorded) < FEWEST:
-        raise InputError(f"tuning needs {FEWEST} sentences with a similar pair in the memory, and has {len(recorded)}")
+        needed = f"tuning needs {FEWEST} sentences with a similar pair in the memory, and has {len(recorded)}"
+        raise InputError(needed + "; those that the model was fine-tuned on do not count" * (len(new) < len(lessons)))
+    return refitted(recorded)
+
+
+def refitted(recorded: list[Steps]) -> Tuned:
     random.Random(0).shuffle(recorded)
     folds = _FOLDS if len(recorded) < _CROSS_VALIDATED_BELOW else 1
     start = Gate.load(DEFAULT_GATE)
@@ -81,8 +88,12 @@ def sample(memories: Memories, count: int, seed: int = 0) -> list[Pair]:
 
 
 def make_lessons(engine: NeuralEngine, memories: Memories, pairs: Sequence[Pair]) -> list[Lesson]:
-    """The pairs' sentences with their examples, among which neither they nor their duplicates are."""
     sides = [side for pair in pairs for side in sentence_pairs(pair, *engine.languages).values()]
+    return with_examples(engine, memories, sides)
+
+
+def with_examples(engine: NeuralEngine, memories: Memories, sides: Sequence[tuple[str, str]]) -> list[Lesson]:
+    """Bare sentence pairs with their examples, among which neither they nor their duplicates are."""
     lessons = []
     for (text, target), examples in zip(
         sides, memories.examples([text for text, _ in sides], EXAMPLES + 3), strict=True

@@ -6,11 +6,18 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from sobita.core.errors import InputError
 from sobita.core.records import Pair
+from sobita.memory.retrieval import Memories
+from sobita.neural import tuning
+from sobita.neural.engine import NeuralEngine
+from sobita.neural.gate import read_gate
+from sobita.neural.learned import save_learned
 from sobita.neural.model import Model
 from sobita.neural.tensors import Tensors
+from sobita.store import Store
 from sobita.training.devices import choose_device
 from sobita.training.folder import RunFolder
 from sobita.training.judging import perplexity
@@ -52,6 +59,7 @@ def finetune(
     folder, place = RunFolder(Path(output)), choose_device(device, threads)
     model = model if isinstance(model, Model) else Model.load(model)
     encode = partial(to_samples, model, model.prompts.prompt(source, target))
+    pairs = list(pairs)
     own, held_out = split(pairs, dev, source, target)
     lessons, dev_samples = Lessons(usable(encode(own), "training")), usable(encode(held_out), "dev")
     if general is not None:
@@ -61,7 +69,20 @@ def finetune(
     transformer = Transformer(model.network.family, Tensors(model.folder), place)
     judge = Judge(partial(perplexity, transformer, dev_samples), min, held_out)
     run = Run(transformer, for_adapting(transformer, recipe.rate), lessons, judge, recipe)
-    return run.run(folder, model.folder, Limits(epochs or EPOCHS, minutes, patience), listener)
+    outcome = run.run(folder, model.folder, Limits(epochs or EPOCHS, minutes, patience), listener)
+    if outcome.best.steps:
+        engine = NeuralEngine(Model.load(folder.path), source, target, beam=1, threads=torch.get_num_threads())
+        _add_gate(engine, pairs, own, held_out)
+    return outcome
+
+
+def _add_gate(engine: NeuralEngine, pairs: list[Pair], own: list[Sides], held_out: list[Sides]) -> None:
+    """Record what the model has learned, with a gate that is fitted on the dev sentences if there are enough."""
+    memory = Store.in_memory().memory("pairs", *engine.languages, create=True)
+    memory.add_all(pairs)
+    recorded = tuning.record(engine, tuning.with_examples(engine, Memories([memory]), held_out[: tuning.SAMPLE]))
+    gate = tuning.refitted(recorded).gate if len(recorded) >= tuning.FEWEST else read_gate()
+    save_learned(engine.model.folder, gate, own)
 
 
 def split(

@@ -5,7 +5,7 @@ from typing import Any
 
 from sobita.core.engine import Engine
 from sobita.neural.engine import NeuralEngine
-from sobita.neural.gate import gate_for
+from sobita.neural.gate import tuned_gate
 from sobita.neural.model import Model
 from sobita.training.devices import choose_device
 from sobita.training.instance import instance_engine, read_options
@@ -29,7 +29,7 @@ def torch_engine(
     if instance:
         chosen = read_options(options or {}, model, memories)
         return instance_engine(model, source, target, chosen, place, beam=beam, threads=threads)
-    gate = gate_for(model.identity, memories)
+    gate = tuned_gate(model.identity, memories)
     # One batch at a time: torch itself spreads it over the device.
     engine = NeuralEngine(shared(model, place, on_device), source, target, beam=beam, threads=1, gate=gate)
     engine.fingerprint += f" torch {place.type}"

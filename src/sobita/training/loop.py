@@ -23,7 +23,7 @@ _STEPS_BETWEEN_CHECKS = 2000  # at most; each epoch ends with one
 _SECONDS_BETWEEN_SAVES = 180
 _FALLING_SHARE = 0.7
 _SETBACK = 0.6  # what is left of the rate after a check that is not the best
-_EPOCHS_WITHOUT_DROPOUT = 3  # until then it only slows learning
+_EPOCHS_WITHOUT_DROPOUT = 1  # while every pair is new, it only slows learning
 _UNSEEN_WORDS = 1024
 
 

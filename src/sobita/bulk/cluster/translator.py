@@ -17,6 +17,7 @@ from sobita.bulk.journal import digest
 from sobita.core.errors import InputError
 from sobita.core.paths import cache_folder, data_folder
 from sobita.core.records import Pair, Progress, Translation
+from sobita.neural import learned
 from sobita.neural.engine import NeuralEngine
 from sobita.neural.model import Model
 from sobita.neural.tensors import weight_files
@@ -100,7 +101,7 @@ class ClusterTranslator(Translator):
         paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
         if isinstance(self.model, Model):  # a checkpoint often has its weights in several formats
             paths = [path for path in paths if path.parent == folder and path.suffix in _SETTINGS]
-            paths += weight_files(folder)
+            paths += [*weight_files(folder), *filter(Path.exists, [folder / learned.FILE])]
         files = {f"model/{name}/{path.relative_to(folder).as_posix()}": path for path in paths}
         return pack(self._cluster, digest(name, self.model.fingerprint), files)
 

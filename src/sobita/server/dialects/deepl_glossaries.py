@@ -25,7 +25,8 @@ Sizes = list[tuple[str, str, int]]
 
 
 def named_glossaries(asked: Fields, caller: Caller) -> list[Glossary] | None:
-    ids = asked.items("glossary_id") + asked.items("glossary_ids") + asked.record("customizations").items("glossary_ids")
+    ids = asked.items("glossary_id") + asked.items("glossary_ids")
+    ids += asked.record("customizations").items("glossary_ids")
     return [_dictionary(caller.reading(Glossary), id, asked) for id in caller.few(ids)] or None
 
 
