@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sobita.core.errors import ModelError
 from sobita.neural import hub
 from sobita.neural.convert import output_layer
-from sobita.neural.network import Row
+from sobita.neural.network import Network, Row
 from sobita.neural.search import Search, advance, prepare
 from sobita.neural.tensors import Tensors
 from sobita.neural.vocabulary import ID_MASK
@@ -37,6 +37,20 @@ def test_a_translation_does_not_depend_on_its_batch_mates(german, beam):
     assert translator.translate([*LINES, "Quite another sentence, and a much longer one than the rest."])[:-1] == alone
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(translator.translate, LINES)) == alone
+
+
+def test_right_guesses_from_the_memory_spare_a_lone_sentence_steps_and_change_nothing(german, monkeypatch):
+    def translated():
+        steps.clear()
+        return translator.translate("Do you really want to delete this board?"), len(steps)
+
+    translator, steps, step = german(memory=EXAMPLES / "memory.tsv"), [], Network.step
+    monkeypatch.setattr(Network, "step", lambda network, rows: steps.append(rows) or step(network, rows))
+    guessed, few = translated()
+    monkeypatch.setattr(Network, "chains_rows", False)
+    stepped, many = translated()
+    assert guessed == stepped and guessed.origin == "adapted"
+    assert few < 0.7 * many
 
 
 def test_forcing_a_beams_result_gives_its_score(german):

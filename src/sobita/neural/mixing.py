@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sobita.core.engine import Example
-from sobita.neural.kernels.evidence import TIES, associate, relate
+from sobita.neural.kernels.evidence import TIES, associate, foretell, relate
 from sobita.neural.keys import FACTS, TOKEN, Keys
 from sobita.neural.vocabulary import Source
 
@@ -27,3 +27,9 @@ class Neighbours:
         self._arrays = states, facts, ties, pairs, source.folded, known, bonds
         addresses = [array.ctypes.data for array in self._arrays]
         self.place = (*addresses[:3], len(facts), *addresses[3:6], len(known), len(distinct), addresses[6])
+
+    def guess(self, written: np.ndarray, count: int) -> list[int]:
+        """The ids that are likely to come next."""
+        trail = np.concatenate([written, np.empty(count, np.int32)])
+        foretell(*self._arrays[1:4], trail, len(written))
+        return trail[len(written) :].tolist()

@@ -51,6 +51,9 @@ class Step(NamedTuple):
 class Network:
     """An encoder-decoder Transformer on the CPU. It keeps no state, so any number of threads can share it."""
 
+    chains_rows = True
+    """Whether the rows of one step may be successive tokens with the same past."""
+
     def __init__(self, family: Family, arrays: Mapping[str, np.ndarray]) -> None:
         self.family, self._arrays = family, arrays
         self._matrices, self._vectors = arrays["matrices"], arrays["vectors"]

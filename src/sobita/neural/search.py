@@ -16,6 +16,8 @@ from sobita.neural.network import Cache, Network, Row, Step
 from sobita.neural.prompts import Prompt
 from sobita.neural.vocabulary import ID_BITS, ID_MASK, Source, Vocabulary
 
+_GUESSES = 5
+
 Options = tuple[tuple[int, ...], ...]
 """Token sequences, of which a hypothesis must write one next. With an empty one among them it is free."""
 
@@ -43,7 +45,10 @@ class Observation(NamedTuple):
 class Hypothesis:
     """A translation in the making. Row t of `attention` and entry t of each list belong to token t."""
 
-    __slots__ = ("attention", "bans", "model_scores", "options", "past", "place", "scores", "slot", "tokens", "trail")
+    __slots__ = (
+        *("attention", "bans", "foreseen", "model_scores", "options", "past"),
+        *("place", "scores", "slot", "tokens", "trail"),
+    )
 
     def __init__(self, past: Cache, limit: int, source_length: int, options: Options = ()) -> None:
         self.past, self.options = past, options
@@ -55,6 +60,7 @@ class Hypothesis:
         self.place = (self.trail.ctypes.data, self.attention.ctypes.data)
         self.bans: dict[int, Sequence[int] | np.ndarray] = {}  # by position
         self.slot = 0  # the one that a slot token would write now, counted from 1
+        self.foreseen: list[tuple[Row, Step]] = []  # steps already taken on guessed tokens
 
     def fork(self, length: int) -> Hypothesis:
         """A copy that has only the first `length` tokens, and the step after them if that was taken."""
@@ -119,7 +125,8 @@ def prepare(network: Network, searches: Sequence[Search]) -> None:
 def advance(network: Network, searches: Sequence[Search]) -> None:
     """Lengthen every live hypothesis by a token."""
     entries = [(search, hypothesis) for search in searches for hypothesis in search.live]
-    step = network.step([_row(*entry) for entry in entries])
+    alone = len(entries) == 1 and network.chains_rows
+    step = _step_ahead(network, *entries[0]) if alone else network.step([_row(*entry) for entry in entries])
     for row, (search, hypothesis) in enumerate(entries):
         hypothesis.attention[len(hypothesis.tokens)] = step.attention[row, : len(search.source.ids)]
         _restrict(search, hypothesis, step.logits[row])
@@ -170,6 +177,29 @@ def _row(search: Search, hypothesis: Hypothesis) -> Row:
     )
     assert search.encoded is not None
     return Row(search.encoded, hypothesis.past, token, position)
+
+
+def _step_ahead(network: Network, search: Search, hypothesis: Hypothesis) -> Step:
+    """The step of a lone row. That mostly waits for weights, so a few guessed tokens go along, and may spare steps."""
+    row = _row(search, hypothesis)
+    if not hypothesis.foreseen or hypothesis.foreseen[0][0] != row:
+        rows, vocabulary = [row], search.setting.vocabulary
+        room = min(row.past.cells.shape[1], search.pause) - row.position - 1
+        for token in _guesses(search, hypothesis)[:room]:
+            rows.append(Row(row.source, row.past, vocabulary.fed(token, search.source.slots), rows[-1].position + 1))
+        step = network.step(rows)
+        hypothesis.foreseen = [(one, Step(*(part[i : i + 1] for part in step))) for i, one in enumerate(rows)]
+    return hypothesis.foreseen.pop(0)[1]
+
+
+def _guesses(search: Search, hypothesis: Hypothesis) -> Sequence[int]:
+    if hypothesis.options and hypothesis.options[0]:
+        return hypothesis.options[0][:_GUESSES]
+    if not search.neighbours:
+        return ()
+    ids = search.neighbours.guess(hypothesis.trail[: len(hypothesis.tokens)], _GUESSES)
+    slots = iter(search.unwritten(hypothesis))
+    return [id | next(slots, 0) << ID_BITS if id >= search.setting.vocabulary.slot else id for id in ids]
 
 
 def _restrict(search: Search, hypothesis: Hypothesis, logits: np.ndarray) -> None:

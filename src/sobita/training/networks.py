@@ -28,6 +28,8 @@ _shared: WeakKeyDictionary[Model, Recent[Model]] = WeakKeyDictionary()
 class OpenNetwork(Network):
     """The int8 network, with `transformer` for what lies above the opening. Activations are [tokens, size]."""
 
+    chains_rows = False
+
     def __init__(self, network: Network, transformer: Transformer) -> None:
         vars(self).update(vars(network))
         self.transformer = transformer

@@ -84,6 +84,33 @@ def associate(facts: np.ndarray, ties: np.ndarray, folded: np.ndarray, bonds: np
 
 
 @kernel
+def foretell(facts: np.ndarray, ties: np.ndarray, pairs: np.ndarray, trail: np.ndarray, known: int) -> None:
+    """Fill `trail` from `known` on with a guess, without the model: what the examples say after the same tokens."""
+    for length in range(known, len(trail)):
+        votes, best = np.zeros(len(facts), np.float32), 0
+        for key in range(len(facts)):
+            run = _run(facts, key, trail[:length])
+            if run:
+                kind = ties[key, _KIND]
+                votes[kind] += 3.0**run * (0.1 + pairs[ties[key, _PAIR], 0]) ** 2 * (0.3 + ties[key, _FIT])
+                if votes[kind] >= votes[ties[best, _KIND]]:
+                    best = key
+        trail[length] = facts[best, TOKEN]
+
+
+@kernel
+def _run(facts: np.ndarray, key: int, trail: np.ndarray) -> int:
+    """How many tokens before a key are those just written. That both start there counts as one more."""
+    run = 0
+    while run < min(_LONGEST_RUN, facts[key, POSITION], len(trail)):
+        if facts[key - run - 1, TOKEN] != trail[len(trail) - run - 1]:
+            break
+        run += 1
+    run += run == facts[key, POSITION] == len(trail)
+    return run
+
+
+@kernel
 def _cosines(states: np.ndarray, row: int, keys: np.ndarray, facts: np.ndarray) -> np.ndarray:
     width = states.shape[1]
     scale = FIXED_POINT / np.sqrt(dot(states, row * width, states, row * width, width, 0) + 1e-20)
@@ -114,12 +141,7 @@ def _tally(
             on_word[position] += attention[other] * (folded[other] == folded[position])
 
     for key in range(len(facts)):
-        kind, run = ties[key, _KIND], 0
-        while run < min(_LONGEST_RUN, facts[key, POSITION], len(trail)):
-            if facts[key - run - 1, TOKEN] != trail[len(trail) - run - 1]:
-                break
-            run += 1
-        run += run == facts[key, POSITION] == len(trail)  # both start here
+        kind, run = ties[key, _KIND], _run(facts, key, trail)
         gap = (top - cosines[key]) / (1 - mean)
         aligned = on_word[ties[key, _PLACE]] * facts[key, PEAK] / FIXED_POINT
         merit = 10 - gap + 0.04 * min(run, 3) + 0.1 * aligned + 0.05 * pairs[ties[key, _PAIR], 0]
