@@ -36,6 +36,23 @@ def test_a_correction_shapes_the_next_translation_here_and_elsewhere(german):
         assert ("geteilte Mappe" in near.text, near.origin, near.matches[0].memory) == (True, "adapted", "mine")
 
 
+def test_a_stream_translates_a_repeated_sentence_once_until_the_memory_changes(german, monkeypatch):
+    translator, asked = german(pairs=[("Print the page.", "Drucke die Seite.")]), []
+    submit = translator.engine.submit
+    monkeypatch.setattr(
+        translator.engine, "submit", lambda work, urgent: asked.extend(work) or submit(work, urgent=urgent)
+    )
+
+    def lines():
+        yield from ("Open the shared folder again.", None, "Good morning. Open the shared folder again.", None)
+        translator.learn("Open the shared folder.", "Öffne die geteilte Mappe.")
+        yield "Open the shared folder again."
+
+    first, second, third = (one.text for one in translator.stream(lines()))
+    assert second.endswith(first) and "Mappe" not in first and "Mappe" in third
+    assert [sentence.text[:4] for sentence in asked] == ["Open", "Good", "Open"]
+
+
 def test_a_misspelt_memory_is_an_error_not_a_generic_translation(german):
     with pytest.raises(NotFoundError, match="gnoem"):
         german(memory="gnoem").translate("Open the folder")

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.metadata import version
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple, overload
 
 from sobita.core.engine import Example, Result, Sentence
@@ -33,6 +33,7 @@ _URGENT_SENTENCES = 40
 _CHUNK = 48
 _CHUNKS_AHEAD_PER_THREAD = 10
 """Results leave in order, so with fewer a sentence that needs several attempts would let the batches run empty."""
+_SENTENCES_REMEMBERED = 4000
 _MATCHES_PER_SENTENCE = 3
 _lookups: Recent[Lookup] = Recent(16)
 
@@ -179,10 +180,11 @@ class Translator:
 
     def fingerprint(self) -> str:
         """Changes with anything that could change a translation."""
-        states = [(one.uid, one.revision()) for one in self.memories]
-        states += [(one.uid, one.revision()) for one in self.glossaries]
-        facts = version("sobita"), self.source, self.target, self.adapt, self.engine.fingerprint, states
+        facts = version("sobita"), self.source, self.target, self.adapt, self.engine.fingerprint, self._revisions()
         return hashlib.blake2b(repr(facts).encode(), digest_size=16).hexdigest()
+
+    def _revisions(self) -> list[tuple[str, int]]:
+        return [(one.uid, one.revision()) for one in chain(self.memories, self.glossaries)]
 
     def _open_memories(self, given: list[Name | Memory], create: bool) -> list[Memory]:
         opened = []
@@ -206,9 +208,13 @@ class Translator:
 
     def _stream(self, segments: Iterable[str | tuple[str, str] | None], *, awaited: bool) -> Iterator[Translation]:
         pending: deque[_Pending] = deque()
+        started: dict[str, Future[Result]] = {}
+        revisions = None
         try:
             for chunk, pause in _chunks(segments):
-                pending += self._start(chunk, awaited)
+                if revisions != (revisions := self._revisions()) or len(started) > _SENTENCES_REMEMBERED:
+                    started.clear()
+                pending += self._start(chunk, awaited, started)
                 ahead = 0 if pause else _CHUNK * _CHUNKS_AHEAD_PER_THREAD * self.threads
                 while len(pending) > ahead or (pending and all(future.done() for future in pending[0].results)):
                     yield _finish(pending.popleft())
@@ -216,23 +222,26 @@ class Translator:
             for future in (future for each in pending for future in each.results):
                 future.cancel()
 
-    def _start(self, segments: list[tuple[str, str]], awaited: bool) -> list[_Pending]:
+    def _start(
+        self, segments: list[tuple[str, str]], awaited: bool, started: dict[str, Future[Result]]
+    ) -> list[_Pending]:
+        """Submits the sentences that are not yet among those `started`, and adds them."""
         memories, lookup = Memories(self.memories), self._lookup()
         found = [memories.stored(text, context) for text, context in segments]
         cut = [
             None if stored else Segment(text, self.source, self.target)
             for (text, _), stored in zip(segments, found, strict=True)
         ]
-        sentences = list(dict.fromkeys(sentence for segment in cut if segment for sentence in segment.sentences))
-        results: list[Future[Result]] = []
+        distinct = dict.fromkeys(sentence for segment in cut if segment for sentence in segment.sentences)
+        sentences = [sentence for sentence in distinct if sentence not in started]
         for first in range(0, len(sentences), _CHUNK):
             part = sentences[first : first + _CHUNK]
             examples = [()] * len(part) if self.adapt == "none" else memories.examples(part)
             work = [Sentence(text, similar, lookup) for text, similar in zip(part, examples, strict=True)]
-            results += self.engine.submit(work, urgent=awaited and len(sentences) <= _URGENT_SENTENCES)
-        futures = dict(zip(sentences, results, strict=True))
+            results = self.engine.submit(work, urgent=awaited and len(sentences) <= _URGENT_SENTENCES)
+            started.update(zip(part, results, strict=True))
         return [
-            _Pending(text, lookup, stored, segment, [futures[s] for s in segment.sentences] if segment else [])
+            _Pending(text, lookup, stored, segment, [started[s] for s in segment.sentences] if segment else [])
             for (text, _), stored, segment in zip(segments, found, cut, strict=True)
         ]
 
