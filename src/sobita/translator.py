@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.metadata import version
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple, overload
 
 from sobita.core.engine import Example, Result, Sentence
@@ -184,7 +184,7 @@ class Translator:
         return hashlib.blake2b(repr(facts).encode(), digest_size=16).hexdigest()
 
     def _revisions(self) -> list[tuple[str, int]]:
-        return [(one.uid, one.revision()) for one in chain(self.memories, self.glossaries)]
+        return [(one.uid, one.revision()) for kind in (self.memories, self.glossaries) for one in kind]
 
     def _open_memories(self, given: list[Name | Memory], create: bool) -> list[Memory]:
         opened = []
