@@ -13,6 +13,7 @@ from sobita.core.errors import ModelError
 from sobita.neural import hub
 from sobita.neural.convert import output_layer
 from sobita.neural.network import Network, Row
+from sobita.neural.pieces import read_pieces
 from sobita.neural.search import Search, advance, prepare
 from sobita.neural.tensors import Tensors
 from sobita.neural.vocabulary import ID_MASK
@@ -67,6 +68,12 @@ def test_steps_and_one_pass_give_the_same_states(t5):
     encoded, past = network.encode([source])[0], network.new_past(len(fed))
     stepped = [network.step([Row(encoded, past, token, position)]).states[0] for position, token in enumerate(fed)]
     assert np.array_equal(stepped, network.force([source, [5, 1]], [fed, [0]])[0][: len(fed)])
+
+
+def test_a_folder_with_only_tokenizer_json_gives_the_same_pieces(t5, tmp_path):
+    (tmp_path / "tokenizer.json").symlink_to(t5.folder / "tokenizer.json")
+    text = "Open the shared folder, then print 12 pages."
+    assert read_pieces(tmp_path, "t5")[0].split(text) == read_pieces(t5.folder, "t5")[0].split(text)
 
 
 def test_the_screen_finds_the_best_token(t5, german):

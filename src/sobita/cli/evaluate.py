@@ -1,7 +1,6 @@
 """sobita evaluate"""
 
 import json
-import os
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -135,8 +134,14 @@ def _check_lengths(files: dict[Path, Sequence[object]], first: Path) -> None:
 def _names(groups: Sequence[Sequence[Path]]) -> list[str]:
     """The shortest of names, paths and numbered paths that tells the systems apart. Runs share a name's beginning."""
     for shown in (lambda path: path.name), str:
-        starts = (os.path.commonprefix([*map(shown, group)]) for group in groups)  # noqa: RUF071
+        starts = (_shared_start([*map(shown, group)]) for group in groups)
         names = [start + "*" * (len(groups[0]) > 1) for start in starts]
         if len(set(names)) == len(names):
             return names
     return [f"{number}: {name}" for number, name in enumerate(names, 1)]
+
+
+def _shared_start(texts: Sequence[str]) -> str:
+    from rapidfuzz.distance import Prefix
+
+    return texts[0][: min(Prefix.similarity(texts[0], text) for text in texts)]
