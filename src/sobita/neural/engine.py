@@ -97,8 +97,10 @@ class NeuralEngine:
 
     def _has_learned(self, examples: Sequence[Example]) -> bool:
         """Whether the model was fine-tuned on the nearest example, and on all others that are close."""
+        if self.learned is None:
+            return False
         close = [*examples[:1], *(one for one in examples[1:] if one.similarity >= _CLOSE)]
-        return self.learned is not None and all(self.sides(one) in self.learned for one in close)
+        return all(self.sides(one) in self.learned for one in close)
 
     def _stored(self, source: Source, translation: str) -> Job[Draft | None]:
         """A sentence's stored translation, read by the model so that tags find their words in it."""

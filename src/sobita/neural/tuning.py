@@ -13,7 +13,7 @@ from sobita.core.records import Pair, Progress
 from sobita.memory.retrieval import EXAMPLES, Memories
 from sobita.neural.engine import NeuralEngine
 from sobita.neural.fitting import Steps, fit, loss
-from sobita.neural.gate import DEFAULT_GATE, Gate
+from sobita.neural.gate import Gate, read_gate
 from sobita.neural.kernels.lanes import IMPOSSIBLE
 from sobita.neural.scheduler import Job
 from sobita.neural.search import Search
@@ -61,7 +61,7 @@ def tune(engine: NeuralEngine, memories: Memories, dev: Sequence[Pair] = (), pro
 def refitted(recorded: list[Steps]) -> Tuned:
     random.Random(0).shuffle(recorded)
     folds = _FOLDS if len(recorded) < _CROSS_VALIDATED_BELOW else 1
-    start = Gate.load(DEFAULT_GATE)
+    start = read_gate()
 
     def refit(steps: Steps, pull: float | None) -> Gate:
         return start if pull is None else fit(start, steps, epochs=4, rate=1e-3, pull=pull)
